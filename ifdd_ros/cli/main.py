@@ -1,0 +1,60 @@
+"""The `ifdd-ros` command."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ifdd_ros.errors import InputError
+
+COMMANDS = {
+    "demo": "fly a simulated fleet over ROS 2, learning from nothing",
+    "train": "train a policy offline",
+    "evaluate": "score a policy on its mission",
+    "compare": "score a policy beside the rotation rule and the guard alone",
+    "check": "preflight: name whatever would stop this fleet from flying",
+    "serve": "run the policy server",
+    "onboard": "run one aircraft's onboard node",
+    "simulate": "run the simulator node",
+    "inspect": "show what a log holds",
+    "replay": "learn from logged missions",
+    "bench": "time the learner on this computer",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and give its exit code."""
+    try:
+        args = _parse(list(sys.argv[1:] if argv is None else argv))
+        code = int(args.run(args) or 0)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, OSError) as error:
+        print("ifdd-ros: " + " ".join(str(error).splitlines()), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return code
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="ifdd-ros", description="Keep a target under watch with a small UAV fleet."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            module = importlib.import_module(f"ifdd_ros.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(words or ["--help"])

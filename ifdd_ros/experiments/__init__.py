@@ -1,0 +1,1 @@
+"""Offline work: training, scoring and comparing policies."""

@@ -1,0 +1,1 @@
+"""The papers' mathematics, written once and compiled where Numba is present."""

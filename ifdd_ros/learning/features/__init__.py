@@ -1,0 +1,1 @@
+"""Representations: from a state to its active features."""

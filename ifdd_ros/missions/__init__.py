@@ -1,0 +1,1 @@
+"""What a mission is without chance: states, legal commands, guard, reward, rule."""

@@ -1,0 +1,91 @@
+"""The mission file: one YAML file for the CLI, the nodes and replay."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.settings import document, presets
+from ifdd_ros.settings.learner import LearnerSettings
+from ifdd_ros.settings.mission import MissionSettings
+from ifdd_ros.settings.schema import build, canonical
+
+
+@dataclass(frozen=True)
+class Settings:
+    mission: MissionSettings = field(default_factory=MissionSettings)
+    learner: LearnerSettings = field(default_factory=LearnerSettings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every setting in force, fit for JSON and for `from_dict`."""
+        return dataclasses.asdict(self)
+
+    def overridden(self, overrides: Iterable[str]) -> "Settings":
+        """These settings under some `KEY=VALUE` changes."""
+        return from_dict(_apply(self.to_dict(), overrides))
+
+
+def from_dict(data: Any) -> Settings:
+    return build(Settings, data)
+
+
+def load(
+    path: str | Path | None = None, overrides: Iterable[str] = (), preset: str | None = None
+) -> Settings:
+    """Each of these outranks the last: the mission's defaults, file, preset and overrides."""
+    written = document.read(path) if path else {}
+    if not isinstance(written, Mapping):
+        raise InputError(f"{path}: not a mission file: expected sections such as `mission:`")
+    overrides = list(overrides)
+    mission = _section(_apply(written, overrides), "mission")
+    name, rules = (canonical(_entry(mission, key)) for key in ("name", "rules"))
+    defaults = _merge(presets.BY_MISSION.get(name, {}), presets.BY_RULES.get(rules, {}))
+    data = _merge(defaults, written)
+    if preset is not None:
+        if preset != "paper":
+            raise InputError(f"preset: {preset!r} is not valid; the only preset is paper")
+        data = _merge(data, presets.paper(name))
+    return from_dict(_apply(data, overrides))
+
+
+def _entry(data: Mapping[str, Any], name: str) -> Any:
+    return next((value for key, value in data.items() if canonical(key) == name), None)
+
+
+def _section(data: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    section = _entry(data, name)
+    return section if isinstance(section, Mapping) else {}
+
+
+def _merge(lower: Any, upper: Any) -> Any:
+    """`upper` laid over `lower`. In a list, `upper` picks items by their index."""
+    if isinstance(lower, list | tuple) and isinstance(upper, Mapping):
+        for index in upper:
+            if index not in map(str, range(len(lower))):
+                raise InputError(f"{index}: not an index into a list of {len(lower)} items")
+        return [_merge(x, upper[str(i)]) if str(i) in upper else x for i, x in enumerate(lower)]
+    if not isinstance(lower, Mapping):
+        return upper
+    if not isinstance(upper, Mapping):
+        return lower if upper is None else upper
+    replaced = {canonical(key) for key in upper}
+    kept = {key: value for key, value in lower.items() if canonical(key) not in replaced}
+    return kept | {key: _merge(_entry(lower, canonical(key)), v) for key, v in upper.items()}
+
+
+def _apply(data: Any, overrides: Iterable[str]) -> Any:
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        names = key.strip().split(".")
+        if not equals or len(names) > document.MAX_DEPTH:
+            raise InputError(f"--set {override}: expected KEY=VALUE, such as mission.uavs=5")
+        try:
+            change = document.parse(text)
+            for name in reversed(names):
+                change = {name: change}
+            data = _merge(data, change)
+        except InputError as error:
+            raise InputError(f"--set {key}: {error}") from error
+    return data

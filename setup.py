@@ -1,0 +1,44 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "ifdd_ros"
+MESSAGES = ["std-msgs", "std-srvs", "sensor-msgs", "geometry-msgs", "diagnostic-msgs"]
+MESSAGES += ["visualization-msgs", "nav-msgs"]
+EXTRAS = {
+    "ros": ["ros-rclpy[fastrtps]", *(f"ros-{name}" for name in MESSAGES)],
+    "logs": ["rosbags", "mcap", "pyulog", "pymavlink"],
+    "plots": ["matplotlib", "jinja2"],
+    "gym": ["gymnasium"],
+    "dask": ["dask[distributed]"],
+}
+EXTRAS["all"] = sorted({package for extra in EXTRAS.values() for package in extra})
+EXTRAS["dev"] = [
+    *EXTRAS["all"],
+    "hypothesis",
+    "import-linter",
+    "mypy",
+    "pytest",
+    "ruff",
+    "types-PyYAML",
+]
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Keeps a target under watch with a small UAV fleet, by Greedy-GQ-iFDD+ on ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]) + find_packages("sim"),
+    package_dir={"ifdd_sim": "sim/ifdd_sim"},
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*.*")),
+    ],
+    install_requires=["numba", "numpy>=1.21", "pyyaml", "rich"],
+    extras_require=EXTRAS,
+    entry_points={"console_scripts": ["ifdd-ros = ifdd_ros.cli.main:main"]},
+)

@@ -1,0 +1,1 @@
+"""The domains' chance and physics. No ROS."""

@@ -11,12 +11,19 @@ from ifdd_ros.settings import document, presets
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_ros.settings.schema import build, canonical
+from ifdd_ros.settings.site import Aircraft, ControlSettings, Zone, check_site
 
 
 @dataclass(frozen=True)
 class Settings:
     mission: MissionSettings = field(default_factory=MissionSettings)
     learner: LearnerSettings = field(default_factory=LearnerSettings)
+    control: ControlSettings = field(default_factory=ControlSettings)
+    zones: dict[str, Zone] = field(default_factory=dict)
+    aircraft: tuple[Aircraft, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_site(self.zones, self.aircraft)
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting in force, fit for JSON and for `from_dict`."""

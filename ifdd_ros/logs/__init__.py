@@ -1,0 +1,1 @@
+"""Recording missions, and reading them back from any flight log with no ROS installed."""

@@ -1,0 +1,84 @@
+"""What the cells of a CSV log may say. Anything ambiguous raises ValueError with the fix."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from datetime import datetime, timezone
+from decimal import Decimal
+
+from ifdd_ros.logs.log import COMMANDS, SECOND
+
+UNKNOWN = ("nan", "n/a", "na", "#n/a", "null", "none", "unknown", "-", "?")
+_HEALTH = dict.fromkeys(("ok", "true", "yes", "good", "1", "1.0"), 1.0)
+_HEALTH |= dict.fromkeys(("failed", "fail", "false", "no", "broken", "error", "0", "0.0"), 0.0)
+_COMMANDS = {word: float(i) for i, name in enumerate(COMMANDS) for word in (name, f"{i}", f"{i}.0")}
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+\.\d+|( \d{3})+(\.\d+)?)")
+_CLOCK = r"(\d{1,2}):(\d\d):(\d\d)(?:[.,](\d+))?"
+_DATE = re.compile(
+    rf"(?:(\d{{4}})[-/](\d\d?)[-/](\d\d?)[t ])?{_CLOCK} ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?", re.ASCII
+)
+# 1,234 could be either, so it is no evidence of a decimal comma.
+DECIMAL_COMMA = re.compile(r"[+-]?(0,\d+|\d{4,},\d+|[\d. ]+,(\d\d?|\d{4,}))(e[+-]?\d+)? ?%?")
+_SWAP_MARKS = str.maketrans(",.", ".,")
+
+
+def tidy(cell: str) -> str:
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return cell.strip().casefold()
+
+
+def _digits(cell: str, decimal_comma: bool) -> str:
+    text = cell.translate(_SWAP_MARKS) if decimal_comma else cell
+    if _NUMBER.fullmatch(text):
+        return text
+    if _GROUPED.fullmatch(text):
+        return re.sub("[, ]", "", text)
+    raise ValueError(f"write a plain number, such as 1234{',' if decimal_comma else '.'}5")
+
+
+def number(cell: str, decimal_comma: bool) -> float:
+    return math.nan if cell in UNKNOWN else float(_digits(cell, decimal_comma))
+
+
+def charge(cell: str, decimal_comma: bool, unit: float) -> float:
+    value = number(cell.removesuffix("%").rstrip(), decimal_comma) / (100 if "%" in cell else unit)
+    if value > 1.01:
+        raise ValueError(
+            'a charge lies between 0 and 1; for percent, head the column "battery (%)"'
+            ' or pass --column "battery (%)=HEADER"'
+        )
+    return value
+
+
+def health(cell: str) -> float:
+    if cell not in _HEALTH and cell not in UNKNOWN:
+        raise ValueError("write ok or failed")
+    return _HEALTH.get(cell, math.nan)
+
+
+def command(cell: str) -> float:
+    if cell not in _COMMANDS and cell not in UNKNOWN:
+        raise ValueError(f"write one of {', '.join(COMMANDS)}")
+    return _COMMANDS.get(cell, math.nan)
+
+
+def time(cell: str, decimal_comma: bool, per_second: float) -> int:
+    """Nanoseconds, from a count, a time of day or an ISO date. With no offset, a date is UTC."""
+    if match := _DATE.fullmatch(cell):
+        year, month, day, hour, minute, second, fraction, sign, hours, minutes = match.groups()
+        date = datetime(int(year or 1970), int(month or 1), int(day or 1), tzinfo=timezone.utc)
+        ahead = int(f"{sign or ''}1") * (int(hours or 0) * 3600 + int(minutes or 0) * 60)
+        seconds = int(date.timestamp()) + int(hour) * 3600 + int(minute) * 60 + int(second) - ahead
+        nanoseconds = seconds * SECOND + int((fraction or "0")[:9].ljust(9, "0"))
+    else:
+        try:
+            nanoseconds = int(Decimal(_digits(cell, decimal_comma)) * SECOND / int(per_second))
+        except ValueError:
+            raise ValueError("write seconds, or a date such as 2026-05-01 14:30:00") from None
+    if abs(nanoseconds) >= 2**62:
+        raise ValueError('too large for seconds: head the column "time (ms)", (us) or (ns)')
+    return nanoseconds

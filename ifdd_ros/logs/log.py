@@ -1,0 +1,99 @@
+"""What every reader yields: timed, undecoded messages on channels, and a record of damage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ifdd_ros.errors import InputError
+
+SECOND = 1_000_000_000
+SETTINGS_NOTE = "ifdd_ros"  # The MCAP metadata record that marks our own recordings.
+COMMANDS = ("retreat", "loiter", "advance")
+MAX_CHANNELS = 10_000
+MAX_DAMAGE_LINES = 20
+FALSE_STARTS = 200_000  # Places tried in damaged stretches, before the rest is given up.
+
+
+@dataclass(eq=False, slots=True)
+class Channel:
+    """One topic of a log. `instance` tells apart packs, or vehicles, that share a name."""
+
+    name: str
+    type_name: str
+    decode: Callable[[bytes], Any]
+    instance: int | str | None = None
+    count: int = 0
+    sample: bytes = b""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name}/{self.instance}" if self.instance else self.name
+
+
+Message = tuple[int, Channel, bytes]  # Nanoseconds on the log's own clock, channel, payload.
+Messages = Iterator[Message]
+
+
+class Undecodable(Exception):
+    """A payload that does not fit its definition."""
+
+
+@dataclass(eq=False)
+class Log:
+    """One log as the user named it: a file or a bag's folder. Reading fills in the rest."""
+
+    path: Path
+    files: tuple[Path, ...]
+    aircraft: str | None = None  # Whose log it is, if it is one aircraft's.
+    offset: float | None = None  # Seconds added to its clock.
+    definitions: tuple[Path, ...] = ()  # Folders of .msg files.
+    columns: Mapping[str, str] = field(default_factory=dict)  # For CSV: our name to its header.
+
+    kind: str = ""
+    channels: dict[tuple[str, str, int | str | None], Channel] = field(default_factory=dict)
+    first: int | None = None
+    last: int | None = None
+    boot_clock: bool = False  # Its times count from power-on.
+    boot_utc: int | None = None  # When that was, if a GPS fix told.
+    settings: str | None = None  # JSON, in our own recordings.
+    file: Path | None = None  # The file being read.
+    false_starts: int = 0
+    _losses: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def channel(
+        self,
+        name: str,
+        type_name: str,
+        decode: Callable[[bytes], Any],
+        instance: int | str | None = None,
+    ) -> Channel:
+        """The channel of that name and type, which the files of a split bag share."""
+        if len(self.channels) >= MAX_CHANNELS:
+            raise InputError(f"{self.path}: more than {MAX_CHANNELS:,} topics")
+        new = Channel(name, type_name, decode, instance)
+        return self.channels.setdefault((name, type_name, instance), new)
+
+    def lose(self, cause: str, size: int = 0) -> None:
+        """Notes damage, and the bytes that it cost. Repeats of a cause add up."""
+        if self.file and self.file != self.path:
+            cause = f"{self.file.name}: {cause}"
+        if cause not in self._losses and len(self._losses) >= MAX_DAMAGE_LINES:
+            cause = "other damage"
+        times, total = self._losses.get(cause, (0, 0))
+        self._losses[cause] = (times + 1, total + size)
+
+    @property
+    def damage(self) -> list[str]:
+        return [
+            cause
+            + (f" ({times:,} times)" if times > 1 else "")
+            + (f": {size:,} bytes lost" if size else "")
+            for cause, (times, size) in self._losses.items()
+        ]
+
+    @property
+    def count(self) -> int:
+        return sum(channel.count for channel in self.channels.values())

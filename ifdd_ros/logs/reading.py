@@ -1,0 +1,108 @@
+"""From the paths that a user names to logs, and from a log to its messages."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.logs import formats
+from ifdd_ros.logs.log import Log, Messages
+
+METADATA = "metadata.yaml"
+MAX_METADATA = 4_000_000
+_SEARCH_DEPTH = 4
+_SPLIT = re.compile(r"(.*?)(?:_(\d+))?\.(?:mcap|db3)(?:\.zstd?)?", re.I)
+
+
+def find_logs(path: Path, **options: Any) -> list[Log]:
+    """The log at `path`, or all those in a folder. `options` are fields of Log."""
+    if path.name == METADATA and path.is_file():
+        path = path.parent
+    if path.is_file():
+        return [Log(path, (path,), **options)]
+    if not path.is_dir():
+        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    logs = [Log(*found, **options) for found in _search(path, _SEARCH_DEPTH)]
+    if not logs:
+        raise InputError(f"{path}: no log in this folder")
+    return logs
+
+
+def _search(folder: Path, depth: int) -> Iterator[tuple[Path, tuple[Path, ...]]]:
+    entries = sorted((p for p in folder.iterdir() if p.name[0] != "."), key=_in_number_order)
+    files = [entry for entry in entries if entry.is_file()]
+    bags: dict[str, list[Path]] = {}
+    for file in files:
+        split = _SPLIT.fullmatch(file.name)
+        unpacked_beside = file.suffix in (".zstd", ".zst") and file.with_suffix("") in files
+        if (split or formats.kind_of(file) in formats.BAG_KINDS) and not unpacked_beside:
+            bags.setdefault(split[1] if split else file.name, []).append(file)
+    if folder / METADATA in files and len(bags) <= 1:
+        yield folder, tuple(next(iter(bags.values()), ()))
+        return
+    for parts in bags.values():
+        yield (folder if len(bags) == 1 and len(parts) > 1 else parts[0]), tuple(parts)
+    for entry in entries:
+        if entry.is_dir() and depth:
+            yield from _search(entry, depth - 1)
+        elif entry.is_file() and not _SPLIT.fullmatch(entry.name):
+            kind = formats.kind_of(entry)
+            if kind in ("ros1", "ulog", "tlog", "dataflash") or entry.suffix.lower() == ".csv":
+                yield entry, (entry,)
+
+
+def _in_number_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
+
+
+def messages(log: Log, progress: Callable[[int], None] = lambda _: None) -> Messages:
+    """Reads the log once, in its own order, and fills in its counts, span and damage."""
+    first, last = 2**63, -(2**63)
+    for file in log.files:
+        log.file = file
+        for message in formats.read(log, file):
+            time, channel, _ = message
+            channel.count += 1
+            if not first <= time <= last:
+                if abs(time) >= 2**62:
+                    log.lose("messages with an impossible time")
+                    continue
+                if time > 0 or not log.boot_clock:  # Records from before the clock ran have none.
+                    first, last = min(first, time), max(last, time)
+            channel.sample = message[2] if len(message[2]) < 10_000 else b""
+            yield message
+        progress(file.stat().st_size)
+    log.file = None
+    if first <= last:
+        log.first, log.last = first, last
+    if log.path.is_dir():
+        _check_whole(log)
+
+
+def _check_whole(log: Log) -> None:
+    """Compares a bag's folder with its metadata, which is otherwise not needed or trusted."""
+    try:
+        with (log.path / METADATA).open("rb") as stream:
+            text = stream.read(MAX_METADATA)
+        if len(re.findall(rb"[\[{]", text)) > 5000:
+            raise ValueError
+        information = yaml.load(text, yaml.BaseLoader)["rosbag2_bagfile_information"]
+        listed = [Path(name).name for name in information["relative_file_paths"]]
+        expected = int(information["message_count"])
+    except (OSError, ValueError, TypeError, LookupError, RecursionError, yaml.YAMLError):
+        log.lose(f"{METADATA} is missing or unreadable, as when a recording is not closed")
+        numbers = {int(m[2]) for f in log.files if (m := _SPLIT.fullmatch(f.name)) and m[2]}
+        if numbers and (absent := max(numbers) + 1 - len(numbers)):
+            log.lose(f"{absent} of its numbered files are missing")
+        return
+    present = {file.name.removesuffix(".zstd") for file in log.files}
+    for name in listed:
+        if name.removesuffix(".zstd") not in present:
+            log.lose(f"{name} is missing")
+    if log.count < expected:
+        log.lose(f"{expected - log.count:,} of the {expected:,} messages in {METADATA} are lost")

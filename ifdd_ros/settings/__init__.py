@@ -10,7 +10,9 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.settings import document, presets
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
+from ifdd_ros.settings.onboard import OnboardSettings
 from ifdd_ros.settings.schema import build, canonical
+from ifdd_ros.settings.simulation import SimulationSettings, own_files, site_defaults
 from ifdd_ros.settings.site import Aircraft, ControlSettings, Zone, check_site
 
 
@@ -21,6 +23,8 @@ class Settings:
     control: ControlSettings = field(default_factory=ControlSettings)
     zones: dict[str, Zone] = field(default_factory=dict)
     aircraft: tuple[Aircraft, ...] = ()
+    onboard: OnboardSettings = field(default_factory=OnboardSettings)
+    simulation: SimulationSettings = field(default_factory=SimulationSettings)
 
     def __post_init__(self) -> None:
         check_site(self.zones, self.aircraft)
@@ -35,7 +39,11 @@ class Settings:
 
 
 def from_dict(data: Any) -> Settings:
-    return build(Settings, data)
+    built = build(Settings, data)
+    if not built.simulation.enabled:
+        return built
+    filled = site_defaults(built.mission, built.control, built.zones, built.aircraft)
+    return dataclasses.replace(built, **filled)
 
 
 def load(
@@ -54,7 +62,12 @@ def load(
         if preset != "paper":
             raise InputError(f"preset: {preset!r} is not valid; the only preset is paper")
         data = _merge(data, presets.paper(name))
-    return from_dict(_apply(data, overrides))
+    loaded = from_dict(_apply(data, overrides))
+    for_simulation = build(SimulationSettings, _section(written, "simulation")).enabled
+    if loaded.simulation.enabled and _section(written, "zones") and not for_simulation:
+        data = _merge(data, {"control": own_files(loaded.control)})
+        return from_dict(_apply(data, overrides))
+    return loaded
 
 
 def _entry(data: Mapping[str, Any], name: str) -> Any:

@@ -1,0 +1,65 @@
+"""The `onboard` section, and the lanes that keep aircraft apart."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.settings.schema import limits, nearest
+
+_USABLE = 0.7  # of a zone's radius; the rest is for drift
+
+
+@dataclass(frozen=True)
+class OnboardSettings:
+    rate_hz: float = field(default=20.0, metadata=limits(4, 200))  # PX4 needs more than 2 Hz
+    silence_seconds: float = field(default=5.0, metadata=limits(0.01, 600))
+    climb_speed: float | None = field(default=None, metadata=limits(1e-3, 1e6))
+    layer_spacing: float | None = field(default=None, metadata=limits(0, 100))
+    lanes: dict[str, tuple[float, float, float]] = field(default_factory=dict)
+
+    def climb(self, cruise_speed: float) -> float:
+        return self.climb_speed or cruise_speed / 4
+
+    def lay_lanes(
+        self, centres: Sequence[Point], radii: Sequence[float], names: Sequence[str]
+    ) -> list[Point]:
+        """How far east, north and up of every zone's centre each aircraft flies.
+
+        The lanes lie side by side across the route, so that no aircraft passes over another's
+        pad and none climbs through another's track.
+        """
+        self._check_lanes(min(radii), names)
+        legs = [math.atan2(b[1] - a[1], b[0] - a[0]) for a, b in itertools.pairwise(centres)]
+        across = max(
+            (math.radians(degrees) for degrees in range(180)),
+            key=lambda angle: min(abs(math.sin(angle - leg)) for leg in legs),
+        )
+        gaps = max(1, len(names) - 1)
+        width = 2 * _USABLE * min(radii) / gaps
+        layer = self.layer_spacing
+        if layer is None:  # 3 m, or less where that would double the flying height
+            heights = [centre[2] for centre in centres]
+            layer = min(3.0, (max(heights) - min(heights)) / max(gaps, 4))
+        asides = ((index - (len(names) - 1) / 2) * width for index in range(len(names)))
+        return [
+            self.lanes.get(name, (aside * math.cos(across), aside * math.sin(across), i * layer))
+            for i, (name, aside) in enumerate(zip(names, asides, strict=True))
+        ]
+
+    def _check_lanes(self, radius: float, names: Sequence[str]) -> None:
+        for name, (east, north, up) in self.lanes.items():
+            if name not in names:
+                raise InputError(f"onboard.lanes.{name}: no such aircraft; {nearest(name, names)}")
+            if math.hypot(east, north) >= radius or up < 0:
+                raise InputError(
+                    f"onboard.lanes.{name}: must lie within the smallest zone's radius, "
+                    f"{radius:g} m, and not below the zones"
+                )
+        if self.lanes and (missing := [name for name in names if name not in self.lanes]):
+            raise InputError(f"onboard.lanes: missing {', '.join(missing)}; give all or none")
+        for a, b in itertools.combinations(self.lanes, 2):
+            if self.lanes[a][:2] == self.lanes[b][:2]:
+                raise InputError(f"onboard.lanes.{b}: it would land on {a}'s pad")

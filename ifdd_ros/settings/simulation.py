@@ -1,0 +1,115 @@
+"""The `simulation` section, and what keeps a simulation away from real aircraft."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any, Literal, get_args
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.settings.learner import MAX_SEED
+from ifdd_ros.settings.mission import MissionSettings
+from ifdd_ros.settings.schema import limits, nearest
+from ifdd_ros.settings.site import AUTO, Aircraft, ControlSettings, Zone
+
+ON = "simulation.enabled=true"
+FaultKind = Literal[
+    "dropout", "link_loss", "delay", "nan", "frozen_pose", "weak_pack", "pack_swap", "takeover"
+]
+FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
+# Each of these lets a DDS participant reach other hosts whatever its discovery range.
+_WAYS_OUT = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "CYCLONEDDS_URI",
+)
+
+
+@dataclass(frozen=True)
+class ScriptedFault:
+    aircraft: str
+    kind: FaultKind
+    step: float = field(metadata=limits(0, 1e9))
+    steps: float = field(default=1.0, metadata=limits(1e-6, 1e9))
+
+
+@dataclass(frozen=True)
+class SimulationSettings:
+    enabled: bool = False
+    namespace: str = "sim"
+    localhost_only: bool = True
+    seed: int | None = field(default=None, metadata=limits(0, MAX_SEED))  # else learner.seed
+    speed: float = field(default=1.0, metadata=limits(0.01, 1e4))
+    steps: int | None = field(default=None, metadata=limits(1, 10**9))
+    telemetry_hz: float | None = field(default=None, metadata=limits(1e-3, 1000))
+    onboard: Literal["builtin", "external"] = "builtin"
+    faults: dict[str, float] = field(default_factory=dict, metadata=limits(0, 1))
+    script: tuple[ScriptedFault, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,63}", self.namespace):
+            raise InputError(
+                f"namespace: {self.namespace[:70]!r} must be one word of letters, digits and "
+                "underscores, starting with a letter"
+            )
+        for kind in self.faults:
+            if kind not in FAULT_KINDS:
+                raise InputError(f"faults.{kind}: unknown fault; {nearest(kind, FAULT_KINDS)}")
+
+    def confine(self, aircraft: Iterable[Aircraft]) -> list[str]:
+        """Keep this process on localhost; gives the ROS arguments that keep it in the namespace.
+
+        Call it before `rclpy.init`, and put the arguments first, since the first rule wins.
+        """
+        if not self.enabled:
+            return []
+        if self.localhost_only:
+            os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+            if os.environ.get("ROS_DISTRO") == "humble":  # later ones warn about this variable
+                os.environ["ROS_LOCALHOST_ONLY"] = "1"
+            for name in _WAYS_OUT:
+                os.environ.pop(name, None)
+        topics = {source.topic for one in aircraft for source in vars(one.sources()).values()}
+        rules = [f"__ns:=/{self.namespace}"]
+        rules += [f"{t}:=/{self.namespace}{t}" for t in topics if t and t.startswith("/")]
+        return ["--ros-args", *(word for rule in rules for word in ("-r", rule)), "--"]
+
+
+def site_defaults(
+    mission: MissionSettings,
+    control: ControlSettings,
+    zones: dict[str, Zone],
+    aircraft: Sequence[Aircraft],
+) -> dict[str, Any]:
+    """The sections that a simulation fills in where the mission file is silent."""
+    usual = ControlSettings()
+    if control.cruise_speed == usual.cruise_speed:  # shorter steps fly the same legs, faster
+        haste = max(1.0, usual.step_seconds / control.step_seconds)
+        control = replace(control, cruise_speed=min(1e6, usual.cruise_speed * haste))
+    fleet = [
+        replace(one, namespace=one.namespace and one.namespace.lstrip("/")) for one in aircraft
+    ]
+    return {
+        "control": control,
+        "zones": zones or _line_of_zones(mission),
+        "aircraft": tuple(fleet or (Aircraft(f"uav{i + 1}") for i in range(mission.uavs))),
+    }
+
+
+def _line_of_zones(mission: MissionSettings) -> dict[str, Zone]:
+    radius = max(10.0, 2.5 * mission.uavs)  # room for a pad each
+    base, refuel, *aloft = mission.zone_names
+    zones = {base: Zone(radius, (0.0, 0.0, 0.0)), refuel: Zone(radius, (30 + 2 * radius, 0.0, 0.0))}
+    for hop, name in enumerate(aloft, 1):
+        zones[name] = Zone(max(25.0, radius), (400.0 * hop, 0.0, 40.0))
+    return zones
+
+
+def own_files(control: ControlSettings) -> dict[str, str]:
+    """Where a rehearsal of a real site saves, so that the real fleet's files stay as they are."""
+    paths = {"checkpoint": control.checkpoint, "recording": control.recording}
+    named = {key: PurePath(path) for key, path in paths.items() if path and path != AUTO}
+    return {key: str(path.parent / f"{path.stem}.sim{path.suffix}") for key, path in named.items()}

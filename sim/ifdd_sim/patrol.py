@@ -1,0 +1,69 @@
+"""Persistent Search and Track, as the simulator plays it."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ifdd_ros.missions.pst import BASE, LOITER, REFUEL
+from ifdd_ros.settings.mission import MissionSettings
+from ifdd_sim.airframe import SERVICE_STEPS, Airframe
+
+if TYPE_CHECKING:
+    from ifdd_ros.missions.patrol import Patrol
+
+    from ifdd_sim.episodes import Episodes
+
+
+class PatrolPlay:
+    pads = (BASE, REFUEL)
+    home = REFUEL
+
+    def __init__(self, mission: MissionSettings, seed: int) -> None:
+        self._mission, self._seed = mission, seed
+        self._random = random.Random(f"parts {seed}")
+        self._target = len(mission.zone_names) - 1
+        self._relays = set(range(REFUEL + 1, self._target))
+
+    def tend(self, fleet: Sequence[Airframe], steps: float) -> None:
+        motor_holds = (1 - self._mission.motor_failure) ** steps
+        camera_holds = (1 - self._mission.camera_failure) ** steps
+        for craft in fleet:
+            craft.motor_ok &= self._random.random() < motor_holds
+            craft.camera_ok &= self._random.random() < camera_holds
+            if craft.zone == BASE and craft.parked >= SERVICE_STEPS:
+                craft.motor_ok = craft.camera_ok = True
+
+    def reward(self, fleet: Sequence[Airframe]) -> float:
+        any_motor = self._mission.rules == "reference"
+        if not self._relays <= {craft.zone for craft in fleet if any_motor or craft.motor_ok}:
+            return 0.0
+        cameras = sum(craft.zone == self._target and craft.camera_ok for craft in fleet)
+        return self._mission.cover_reward * min(cameras, self._mission.cameras)
+
+    @cached_property
+    def _tidy(self) -> "tuple[Episodes, Patrol]":
+        """Built on first use, so that continuous flight never waits for the compiler."""
+        from ifdd_ros.missions.patrol import Patrol
+
+        from ifdd_sim.episodes import Episodes
+
+        return Episodes(self._mission, self._seed), Patrol(self._mission)
+
+    def show(self, fleet: Sequence[Airframe]) -> None:
+        for craft, (zone, fuel, motor, camera) in zip(
+            fleet, self._tidy[0].rows.tolist(), strict=True
+        ):
+            craft.zone, craft.airborne = zone, zone not in self.pads
+            craft.fuel = fuel + 0.5  # clear of both edges, which single precision blurs
+            craft.motor_ok, craft.camera_ok = bool(motor), bool(camera)
+
+    def step(self, goals: Sequence[int]) -> tuple[float, bool, bool, bool]:
+        episodes, rules = self._tidy
+        covered, zones = rules.covered(episodes.rows), episodes.rows[:, 0].tolist()
+        moves = (max(-1, min(1, goal - zone)) for goal, zone in zip(goals, zones, strict=True))
+        reward, crashed, truncated = episodes.step(tuple(LOITER + move for move in moves))
+        return reward, covered, crashed, crashed or truncated
+
+    def restart(self) -> None:
+        self._tidy[0].reset()

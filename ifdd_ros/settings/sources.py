@@ -71,6 +71,7 @@ class HealthSource(Source):
 
     kind: Literal["preset", "diagnostic", "flag", "age"] = "preset"
     name: str = PRESET
+    hardware_id: str | None = PRESET  # the aircraft's, on a topic outside its namespace
     keys: tuple[str, ...] | None = None  # judge by these values (Ok or Fail), not by the level
     field: str = PRESET
     true_means: Literal["preset", "ok", "failed"] = "preset"

@@ -1,0 +1,1 @@
+"""Readings to commands, with no ROS: time is an argument."""

@@ -1,0 +1,56 @@
+"""Timing of the loop. The hot path only counts; a slow timer judges."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+_WINDOW = 2048
+
+
+class Spread(NamedTuple):
+    p50: float
+    p99: float
+    max: float
+
+
+class Window:
+    """The latest durations, in seconds."""
+
+    def __init__(self, size: int = _WINDOW) -> None:
+        self.count = 0
+        self._samples = np.zeros(size)
+
+    def add(self, seconds: float) -> None:
+        self._samples[self.count % len(self._samples)] = seconds
+        self.count += 1
+
+    def spread(self) -> Spread:
+        ranked = np.sort(self._samples[: max(self.count, 1)])
+        return Spread(*(float(ranked[math.ceil(q * len(ranked)) - 1]) for q in (0.5, 0.99, 1)))
+
+
+class Latency:
+    """A deadline is missed when a whole period of the timer passes with no tick finished."""
+
+    def __init__(self, period: float, size: int = _WINDOW) -> None:
+        self.tick, self.jitter = Window(size), Window(size)
+        self.decide, self.telemetry_to_command = Window(size), Window(size)
+        self.missed = 0
+        self._period = period
+        self._first_due = math.nan
+        self._started = self._finished = -1  # the periods in which the last tick did
+
+    def start(self, first_due: float) -> None:
+        self._first_due, self._started, self._finished = first_due, -1, -1
+
+    def add_tick(self, began: float, ended: float) -> None:
+        self.tick.add(ended - began)
+        if math.isnan(self._first_due):  # in lockstep or on /clock nothing is due
+            return
+        late = began - self._first_due
+        self.jitter.add(max(0.0, late - (self._started + 1) * self._period))
+        self._started = max(self._started + 1, int(late / self._period))
+        finished = max(self._started, int((ended - self._first_due) / self._period))
+        self.missed += max(0, finished - self._finished - 1)
+        self._finished = finished

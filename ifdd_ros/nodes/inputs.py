@@ -1,0 +1,208 @@
+"""The aircraft's topics, on their way into the fleet.
+
+In real time no callback runs for a message. DDS keeps the latest of each topic and the tick takes
+it, so the work is the same however fast a topic is published.
+"""
+
+import difflib
+import re
+import struct
+import time
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.nodes.runtime import message_type
+from ifdd_ros.nodes.tape import Tape
+from ifdd_ros.settings import Settings
+from ifdd_ros.settings.stacks import is_preset
+
+STAMP = struct.Struct("<iI")  # a header's, after the four bytes that open every CDR message
+_BODY = 4 + STAMP.size
+_SHARED_DEPTH = 8  # messages a tick, on a topic with several reporters
+_BUS_DEPTH = 128  # and on one that all aircraft share
+_REMEMBERED = 16  # decoded messages a topic
+
+
+class PollingNode(Node):
+    """A node whose `polled` subscriptions are hidden from the executor."""
+
+    polled: Collection[Any] = ()
+
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        return (one for one in super().subscriptions if one not in self.polled)
+
+
+def unheard_modes(settings: Settings) -> dict[str, str]:
+    """Topic to aircraft, for stacks whose only vendor type is the mode's, where it is missing.
+
+    Such an aircraft can fly with standard messages alone, as long as nobody publishes the topic.
+    """
+    unheard = {}
+    for one in settings.aircraft:
+        mode = one.sources().mode
+        if one.stack in ("mavros", "aerostack2") and mode.topic and is_preset(one.mode):
+            try:
+                message_type(mode.type)
+            except InputError:
+                unheard[mode.topic] = one.name
+    return unheard
+
+
+@dataclass
+class _Input:
+    topic: str  # as the mission file names it
+    kind: Any
+    depth: int
+    stamped: bool
+    subscription: Any = None
+    track: Any = None
+    heard: bool = False
+    decoded: dict[bytes, Any] = field(default_factory=dict)
+
+
+class Inputs:
+    def __init__(self, node: PollingNode, fleet: Fleet) -> None:
+        self.newest = 0.0  # when the last message came, on the steady clock
+        self._node, self._fleet = node, fleet
+        self._polled_at = time.monotonic()
+        self._inputs = []
+        for topic, (type_name, shared) in fleet.topics.items():
+            try:
+                kind = message_type(type_name)
+            except InputError as error:
+                raise InputError(f"{topic}: {error}") from None
+            depth = 1 if not shared else _BUS_DEPTH if topic.startswith("/") else _SHARED_DEPTH
+            first = next(iter(kind.get_fields_and_field_types().items()), None)
+            self._inputs.append(_Input(topic, kind, depth, first == ("header", "std_msgs/Header")))
+
+    def subscribe(self, tape: Tape) -> None:
+        self._tape = tape
+        for one in self._inputs:
+            self._subscribe(one, one.topic)
+
+    def _subscribe(self, one: _Input, name: str, callback: Any = None) -> None:
+        """Best effort matches every publisher. Only lockstep has callbacks, and loses nothing."""
+        reliability = ReliabilityPolicy.RELIABLE if callback else ReliabilityPolicy.BEST_EFFORT
+        qos = QoSProfile(depth=one.depth, reliability=reliability)
+        try:
+            one.subscription = self._node.create_subscription(
+                one.kind, name, callback or (lambda _: None), qos, raw=True
+            )
+        except Exception as error:  # rclpy has a class for each way to spell a name wrong
+            raise InputError(f"topic {name}: {error}") from None
+        if not callback:
+            self._node.polled = {*self._node.polled, one.subscription}
+        if one.track is None:
+            one.track = self._tape.track(one.subscription.topic_name, one.kind)
+
+    def poll(self, steady: float, simulated: float | None = None) -> None:
+        """Hand the fleet what came since the last call."""
+        wall, waited, self._polled_at = time.time_ns(), steady - self._polled_at, steady
+        for one in self._inputs:
+            take, seen = one.subscription.handle.take_message, set()
+            for _ in range(one.depth):
+                if (taken := take(one.kind, True)) is None:
+                    break
+                raw, info = taken
+                if one.depth > 1:
+                    if (body := raw[_BODY if one.stamped else 0 :]) in seen:
+                        continue
+                    seen.add(body)
+                # DDS notes the arrival on the system clock, which may be stepped.
+                age = (wall - (info["received_timestamp"] or wall)) * 1e-9
+                arrived = steady - min(max(age, 0.0), waited)
+                self.newest = max(self.newest, arrived)
+                self._deliver(one, raw, arrived if simulated is None else simulated)
+
+    def _deliver(self, one: _Input, raw: bytes, now: float) -> None:
+        one.heard = True
+        self._tape.write(one.track, now, raw)
+        self._fleet.receive(one.topic, self._decode(one, raw), now)
+
+    def _decode(self, one: _Input, raw: bytes) -> Any:
+        """Health says the same thing again and again, and is the dearest to decode."""
+        body = raw[_BODY:]
+        if (message := one.decoded.get(body)) is not None:
+            stamp = message.header.stamp
+            stamp.sec, stamp.nanosec = STAMP.unpack_from(raw, 4)
+            return message
+        try:
+            message = deserialize_message(raw, one.kind)
+        except (RuntimeError, ValueError):  # another version of the type; the fleet will say so
+            return None
+        if one.stamped and raw[1] == 1:  # little-endian
+            if len(one.decoded) >= _REMEMBERED:
+                one.decoded.clear()
+            one.decoded[body] = message
+        return message
+
+    def subscribe_in_lockstep(
+        self, tape: Tape, step: Callable[[float], bool], again: Callable[[], None]
+    ) -> None:
+        """Call `step` when every topic holds the same new stamp, and `again` on a repeat."""
+        self._tape = tape
+        latest: dict[str, bytes] = {}
+        answered = b""
+
+        def arrived(topic: str, raw: bytes) -> None:
+            nonlocal answered
+            latest[topic] = raw
+            if len(latest) < len(self._inputs):
+                return
+            stamp = raw[4:_BODY]
+            if not all(other.startswith(stamp, 4) for other in latest.values()):
+                return
+            if stamp == answered:
+                again()
+            else:
+                seconds, nanoseconds = STAMP.unpack(stamp)
+                now, self.newest = seconds + nanoseconds * 1e-9, time.monotonic()
+                for one in self._inputs:
+                    self._deliver(one, latest[one.topic], now)
+                answered = stamp if step(now) else b""
+            latest.clear()
+
+        def listener(topic: str) -> Callable[[bytes], None]:
+            return lambda raw: arrived(topic, raw)
+
+        for one in self._inputs:
+            self._subscribe(one, one.topic, listener(one.topic))
+
+    def search(self) -> dict[str, str]:
+        """Follow a silent topic to its versioned name; for the others, say what is there."""
+        silent = [one for one in self._inputs if not one.heard]
+        graph = dict(self._node.get_topic_names_and_types()) if silent else {}
+        ours = {one.subscription.topic_name for one in self._inputs}
+        hints = {}
+        for one in silent:
+            name, wanted = one.subscription.topic_name, self._fleet.topics[one.topic].type
+            if publishers := self._node.get_publishers_info_by_topic(name):
+                types = {publisher.topic_type for publisher in publishers}
+                if wanted.replace("/msg/", "/") not in {t.replace("/msg/", "/") for t in types}:
+                    hints[one.topic] = f"it is published as {min(types)}, not {wanted}"
+                continue
+            others = [other for other in graph if other not in ours]
+            versions = [o for o in others if re.fullmatch(rf"{re.escape(name)}_v\d+", o)]
+            own = f"{name}_v{getattr(one.kind, 'MESSAGE_VERSION', 0)}"
+            if own in versions and one.subscription in self._node.polled:
+                self._node.destroy_subscription(one.subscription)
+                self._subscribe(one, own)
+            elif versions:
+                hints[one.topic] = f"only {versions[0]} exists, another version of {wanted}"
+            elif close := difflib.get_close_matches(name, others[:500], 1, 0.8):
+                hints[one.topic] = f"did you mean {close[0]}?"
+        return hints
+
+    def close(self) -> None:
+        for one in self._inputs:
+            if one.subscription:
+                self._node.destroy_subscription(one.subscription)
+        self._node.polled = ()

@@ -1,0 +1,107 @@
+"""Starting, spinning and stopping a node."""
+
+import contextlib
+import importlib
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.settings import Settings
+
+N = TypeVar("N", bound=Node)
+stop = threading.Event()  # set by SIGINT and SIGTERM, or by a node whose work is done
+_SPIN_SECONDS = 0.1
+
+
+def message_type(name: str, kind: str = "msg") -> Any:
+    """The class of `package/msg/Type` or `package/Type`, loaded only when it is asked for."""
+    package, *_, last = name.split("/") if "/" in name else ("", name)
+    if not (package.isidentifier() and last.isidentifier()):
+        raise InputError(f"{name!r} is not a message type, such as sensor_msgs/msg/BatteryState")
+    try:
+        return getattr(importlib.import_module(f"{package}.{kind}"), last)
+    except (ImportError, AttributeError):
+        raise InputError(
+            f"{name} is not installed: build {package} and source its workspace"
+        ) from None
+
+
+def make_executor() -> Any:
+    """The events executor takes a quarter of the time a message, but Humble lacks it."""
+    try:
+        from rclpy.experimental import EventsExecutor
+    except ImportError:
+        return SingleThreadedExecutor()
+    return EventsExecutor()
+
+
+def log_arguments() -> list[str]:
+    """ROS refuses to start if it cannot write its log file; the console will do."""
+    home = os.environ.get("ROS_HOME") or Path(os.environ.get("HOME", "/nonexistent"), ".ros")
+    folder = Path(os.environ.get("ROS_LOG_DIR") or Path(home, "log")).expanduser()
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        probe = folder / f".probe{os.getpid()}"
+        try:
+            probe.write_bytes(b"\n")
+        finally:
+            probe.unlink()
+        return []
+    return ["--ros-args", "--disable-external-lib-logs", "--"]
+
+
+def init(arguments: Sequence[str], context: Any = None) -> None:
+    try:
+        rclpy.init(
+            args=["ifdd-ros", *log_arguments(), *arguments],
+            context=context,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+    except RuntimeError as error:
+        raise InputError(f"ROS did not start: {error}") from None
+
+
+@contextlib.contextmanager
+def ros(settings: Settings, ros_args: Sequence[str] = ()) -> Iterator[None]:
+    """rclpy, confined if this is a simulation. Signals only set `stop`, to leave time to land."""
+    stop.clear()
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN  # as under nohup
+    for number in numbers[: 2 if ignored else 3]:
+        signal.signal(number, lambda *_: stop.set())
+    init([*settings.simulation.confine(settings.aircraft), *ros_args])
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def spin(node: Node, until: Callable[[], bool] = lambda: False) -> None:
+    executor = make_executor()
+    executor.add_node(node)
+    try:
+        while not stop.is_set() and not until():
+            executor.spin_once(timeout_sec=_SPIN_SECONDS)
+    finally:
+        executor.remove_node(node)
+        executor.shutdown()
+
+
+def run(make_node: Callable[[], N], settings: Settings, ros_args: Sequence[str] = ()) -> N:
+    """Spin a node until `stop`. Its `destroy_node` may still publish a last word."""
+    with ros(settings, ros_args):
+        node = make_node()
+        try:
+            spin(node)
+        finally:
+            node.destroy_node()
+    return node

@@ -1,0 +1,51 @@
+"""The policy server for a real fleet: ros2 launch ifdd_ros policy_server.launch.py config:=FILE"""
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from launch import LaunchDescription
+
+SETTINGS = {"uavs": "mission.uavs", "seed": "learner.seed", "mode": "control.mode"}
+
+
+def server(context):
+    given = context.launch_configurations
+    arguments = [given["config"]]
+    if given["policy"]:
+        arguments += ["--policy", given["policy"]]
+    for name, key in SETTINGS.items():
+        if given[name]:
+            arguments += ["--set", f"{key}={given[name]}"]
+    if given["autostart"].lower() == "false":
+        arguments.append("--no-autostart")
+    node = Node(
+        package="ifdd_ros",
+        executable="policy_server",
+        namespace=given["namespace"] or None,
+        arguments=arguments,
+        parameters=[{"use_sim_time": True}] if given["use_sim_time"].lower() == "true" else None,
+        output="screen",
+    )
+    return [node]
+
+
+def generate_launch_description():
+    optional = {
+        "policy": ("", "a trained policy; with none, the checkpoint or the rotation rule flies"),
+        "uavs": ("", "the fleet size, if not the mission file's"),
+        "seed": ("", "the learner's seed"),
+        "mode": ("", "command, or shadow to publish no command"),
+        "namespace": ("", "the namespace of the server and of the aircraft's topics"),
+        "autostart": ("true", "false waits for a lifecycle manager"),
+        "use_sim_time": ("false", "follow /clock"),
+    }
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("config", description="the mission file"),
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=description)
+                for name, (default, description) in optional.items()
+            ),
+            OpaqueFunction(function=server),
+        ]
+    )

@@ -36,7 +36,8 @@ def read(node_name: str, ros_args: Sequence[str], known: Sequence[str]) -> dict[
 
 def _ask_ros(node_name: str, ros_args: Sequence[str]) -> dict[str, Any]:
     """ROS ignores a block under the bare node name once there is a namespace, so ask twice."""
-    context, values = Context(), {}
+    context = Context()
+    values: dict[str, Any] = {}
     with mock.patch.dict(os.environ, ROS_AUTOMATIC_DISCOVERY_RANGE="OFF"):
         runtime.init([*ros_args, "--ros-args", "--log-level", "fatal"], context)
     try:

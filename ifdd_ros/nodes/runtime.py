@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import rclpy
+from rclpy.clock import Clock, ClockType  # type: ignore[attr-defined]  # Humble's place
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -38,10 +39,15 @@ def message_type(name: str, kind: str = "msg") -> Any:
 def make_executor() -> Any:
     """The events executor takes a quarter of the time a message, but Humble lacks it."""
     try:
-        from rclpy.experimental import EventsExecutor
+        from rclpy.experimental.events_executor import EventsExecutor
     except ImportError:
         return SingleThreadedExecutor()
     return EventsExecutor()
+
+
+def steady_clock() -> Any:
+    """For timers that must not care when the system's date is set."""
+    return Clock(clock_type=ClockType.STEADY_TIME)
 
 
 def log_arguments() -> list[str]:

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock as ClockMessage
 
@@ -21,7 +20,7 @@ from ifdd_ros.fleet import status, storage
 from ifdd_ros.fleet.latency import Latency
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.status import ERROR, OK, WARN, Report
-from ifdd_ros.nodes import services
+from ifdd_ros.nodes import runtime, services
 from ifdd_ros.nodes.inputs import STAMP, Inputs, PollingNode, unheard_modes
 from ifdd_ros.nodes.outputs import Outputs
 from ifdd_ros.nodes.rivals import Rivals
@@ -35,7 +34,7 @@ _REPORT_SECONDS = 1.0
 class Session:
     def __init__(self, node: PollingNode, settings: Settings, policy: Path | None) -> None:
         self._node, self._settings, self._control = node, settings, settings.control
-        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._steady = runtime.steady_clock()
         simulation, control = settings.simulation, settings.control
         fast = simulation.enabled and simulation.speed != 1
         self._on_clock = not control.lockstep and (fast or node.get_parameter("use_sim_time").value)
@@ -63,7 +62,7 @@ class Session:
         self._unheard = unheard_modes(settings)
         self.fleet = Fleet(settings, None, self._unheard)
         self._inputs = stack.enter_context(contextlib.closing(Inputs(node, self.fleet)))
-        self._store = path and stack.enter_context(contextlib.closing(storage.Store(path)))
+        self._store = stack.enter_context(contextlib.closing(storage.Store(path))) if path else None
         self.pilot = stack.enter_context(contextlib.closing(Pilot(settings, start.checkpoint)))
         self.fleet.pilot = self.pilot
         folder = storage.recording_folder(settings, namespace)

@@ -93,8 +93,6 @@ class Aircraft:
     )
     namespace: str | None = None  # of its stack's topics; by default, its name
     origin: tuple[float, float, float] | None = field(default=None, metadata=_METRES)
-    pad: tuple[float, float] | None = field(default=None, metadata=_METRES)  # off each centre
-    altitude: float | None = field(default=None, metadata=_METRES)  # above each zone's height
     hardware_id: str | None = None  # picks its statuses from a shared diagnostics topic
     battery: BatterySource = field(default_factory=BatterySource)
     position: PositionSource = field(default_factory=PositionSource)

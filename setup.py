@@ -37,6 +37,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
         (f"share/{NAME}/config", glob("config/*.*")),
+        (f"lib/{NAME}", glob("scripts/*")),
     ],
     install_requires=["numba", "numpy>=1.21", "pyyaml", "rich"],
     extras_require=EXTRAS,

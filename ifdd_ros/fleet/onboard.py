@@ -43,7 +43,7 @@ class Onboard:
                 f"aircraft[{index}].position.frame: setpoints need its local position; zones in "
                 "latitude and longitude are tied to that by `fix`"
             )
-        self.state = "waiting for its position"
+        self.state, self.following = "waiting for its position", False
         self._tracker = Tracker(settings, site, index)
         self.channels = {
             c.topic: c for c in self._tracker.channels if c.role in ("position", "fix")
@@ -55,14 +55,15 @@ class Onboard:
             raise InputError(f"zones.{lowest[1]}: its height must be above that of the pads")
         self._height = lowest[0] - self._ground
         self._level = lowest[0] + self._lane[2]
+        self._ceiling = max(centre[2] for centre in site.centres) + self._lane[2]
         self._overhead = _OVERHEAD * min(site.radii)
         self._fence = _FENCE * site.longest_leg * (len(site.centres) - 1)
-        self._speed, self._climb = (
+        self.speed, self.climb_speed = (
             control.cruise_speed,
             settings.onboard.climb(control.cruise_speed),
         )
         self._lead = max(min(_LEAD_SECONDS, control.step_seconds / 20), 2 * period)
-        self._stale, self._silence = control.stale_seconds, settings.onboard.silence_seconds
+        self._stale, self._silence = control.stale_seconds, settings.onboard.silence(control)
         self._goal: Point | None = None
         self._carrot: Point | None = None  # the setpoint, in the site frame
         self._seen: Point | None = None
@@ -70,6 +71,13 @@ class Onboard:
         self._landed = True
         self._heard = self._moved = -math.inf
         self._now = math.inf
+
+    def describe(self) -> str:
+        east, north, up = self._lane
+        return (
+            f"its lane is {east:.1f} m east and {north:.1f} m north of each zone's centre and "
+            f"{up:.1f} m above it; home after {self._silence:g} s with no goal"
+        )
 
     def receive(self, topic: str, message: Any, now: float) -> None:
         self.channels[topic].receive(message, now)
@@ -110,7 +118,10 @@ class Onboard:
         target, level = (
             self._home(here) if silent or not self._goal else self._station(self._goal, here)
         )
-        self.state = "the server is silent" if silent else "following the server"
+        self.following = not silent and position is not None
+        self.state = (
+            "the server is silent: home, or stay down" if silent else "following the server"
+        )
         if position is None:
             self.state += "; its position is stale or frozen"
         carrot = self._carrot = self._advance(self._carrot or here, here, target, level, seconds)
@@ -158,7 +169,8 @@ class Onboard:
         """
         zone, (east, north, up) = self._site.locate(goal, None), self._lane
         if zone is None:  # a hold between zones
-            return goal, max(self._level, goal[2])
+            height = max(self._level, min(goal[2], self._ceiling))
+            return (goal[0], goal[1], height), height
         x, y, z = self._site.centres[zone]
         if zone not in PADS:
             return (x + east, y + north, z + up), z + up
@@ -180,19 +192,19 @@ class Onboard:
         x, y, z = (here[0], here[1], carrot[2]) if self._landed else carrot
         away = math.hypot(target[0] - x, target[1] - y)
         if level is not None and away > self._overhead and z < level:
-            rise = min(level - z, self._climb * seconds)
-            z, seconds = z + rise, seconds - rise / self._climb
+            rise = min(level - z, self.climb_speed * seconds)
+            z, seconds = z + rise, seconds - rise / self.climb_speed
         if away:
-            run = min(away, self._speed * max(0.0, seconds))
+            run = min(away, self.speed * max(0.0, seconds))
             x, y = x + (target[0] - x) * run / away, y + (target[1] - y) * run / away
-            seconds -= run / self._speed
+            seconds -= run / self.speed
         overhead = math.hypot(target[0] - here[0], target[1] - here[1]) <= self._overhead
         if seconds > 0 and (overhead or level is None or target[2] >= z):
-            z += _within(target[2] - z, self._climb * seconds)
-        ahead, leash = math.hypot(x - here[0], y - here[1]), self._speed * self._lead
+            z += _within(target[2] - z, self.climb_speed * seconds)
+        ahead, leash = math.hypot(x - here[0], y - here[1]), self.speed * self._lead
         if ahead > leash:
             x, y = here[0] + (x - here[0]) * leash / ahead, here[1] + (y - here[1]) * leash / ahead
-        return x, y, here[2] + _within(z - here[2], self._climb * self._lead)
+        return x, y, here[2] + _within(z - here[2], self.climb_speed * self._lead)
 
 
 def _within(value: float, limit: float) -> float:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.schema import limits, nearest
+from ifdd_ros.settings.site import ControlSettings
 
 _USABLE = 0.7  # of a zone's radius; the rest is for drift
 
@@ -15,10 +16,14 @@ _USABLE = 0.7  # of a zone's radius; the rest is for drift
 @dataclass(frozen=True)
 class OnboardSettings:
     rate_hz: float = field(default=20.0, metadata=limits(4, 200))  # PX4 needs more than 2 Hz
-    silence_seconds: float = field(default=5.0, metadata=limits(0.01, 600))
+    silence_seconds: float | None = field(default=None, metadata=limits(0.01, 600))
     climb_speed: float | None = field(default=None, metadata=limits(1e-3, 1e6))
     layer_spacing: float | None = field(default=None, metadata=limits(0, 100))
     lanes: dict[str, tuple[float, float, float]] = field(default_factory=dict)
+
+    def silence(self, control: ControlSettings) -> float:
+        """Five seconds with no goal, or less if steps are short; never less than a few repeats."""
+        return self.silence_seconds or max(min(5.0, control.step_seconds / 4), 4 / control.rate_hz)
 
     def climb(self, cruise_speed: float) -> float:
         return self.climb_speed or cruise_speed / 4

@@ -45,6 +45,7 @@ class SimulationSettings:
     speed: float = field(default=1.0, metadata=limits(0.01, 1e4))
     steps: int | None = field(default=None, metadata=limits(1, 10**9))
     telemetry_hz: float | None = field(default=None, metadata=limits(1e-3, 1000))
+    ramp_seconds: float = field(default=0.0, metadata=limits(0, 3600))  # lockstep starts slowly
     onboard: Literal["builtin", "external"] = "builtin"
     faults: dict[str, float] = field(default_factory=dict, metadata=limits(0, 1))
     script: tuple[ScriptedFault, ...] = ()
@@ -58,6 +59,15 @@ class SimulationSettings:
         for kind in self.faults:
             if kind not in FAULT_KINDS:
                 raise InputError(f"faults.{kind}: unknown fault; {nearest(kind, FAULT_KINDS)}")
+
+    @property
+    def owns_clock(self) -> bool:
+        return self.enabled and self.speed != 1
+
+    def period(self, control: ControlSettings) -> float:
+        """Simulated seconds between two rounds of telemetry."""
+        needed = max(10 / self.speed, 5 / control.stale_seconds, 40 / control.step_seconds)
+        return 1 / (self.telemetry_hz or min(1000.0, needed))
 
     def confine(self, aircraft: Iterable[Aircraft]) -> list[str]:
         """Keep this process on localhost; gives the ROS arguments that keep it in the namespace.

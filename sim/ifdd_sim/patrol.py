@@ -11,7 +11,6 @@ from ifdd_sim.airframe import SERVICE_STEPS, Airframe
 
 if TYPE_CHECKING:
     from ifdd_ros.missions.patrol import Patrol
-
     from ifdd_sim.episodes import Episodes
 
 
@@ -45,7 +44,6 @@ class PatrolPlay:
     def _tidy(self) -> "tuple[Episodes, Patrol]":
         """Built on first use, so that continuous flight never waits for the compiler."""
         from ifdd_ros.missions.patrol import Patrol
-
         from ifdd_sim.episodes import Episodes
 
         return Episodes(self._mission, self._seed), Patrol(self._mission)

@@ -1,6 +1,7 @@
 """A simulated fleet: in continuous flight, or in the mission's own tidy steps."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from ifdd_sim.faults import Faults
 from ifdd_sim.plays import play
 from ifdd_sim.telemetry import Message, Telemetry, stamp
 
+_RECENT = 100  # steps of history in the status
 _NOISE = 0.004  # of the smallest zone's radius: 4 cm in 10 m
 
 
@@ -32,6 +34,7 @@ class World:
         self.time = self.steps = self.total_reward = self.covered_steps = 0.0
         self.crashes = 0
         self._settings = settings
+        self._recent: deque[tuple[bool, list[int | None]]] = deque(maxlen=_RECENT)
         names = [one.name for one in settings.aircraft]
         lanes = settings.onboard.lay_lanes(self.centres, self.radii, names)
         self.fleet = [self._build(*pair) for pair in zip(settings.aircraft, lanes, strict=True)]
@@ -59,7 +62,11 @@ class World:
             "coverage": self.covered_steps / self.steps if self.steps else 0.0,
             "crashes": self.crashes,
             "aircraft": [self._describe(craft) for craft in self.fleet],
+            "recent": list(self._recent),
         }
+
+    def _remember(self, covered: bool) -> None:
+        self._recent.append((covered, [craft.zone for craft in self.fleet]))
 
     def _describe(self, craft: Airframe) -> dict[str, Any]:
         return {
@@ -132,6 +139,8 @@ class Flight(World):
             burnt - self._burnt
         )
         self.covered_steps += steps * (earning > 0)
+        if math.floor(self.time / self._step) > self.steps:
+            self._remember(earning > 0)
         self.steps, self._burnt = self.time / self._step, burnt
 
     def _locate(self, point: Point) -> int | None:
@@ -148,6 +157,12 @@ class Lockstep(World):
         super().__init__(settings)
         if settings.simulation.faults or settings.simulation.script:
             raise InputError("simulation.faults: faults need continuous flight, not lockstep")
+        for index, one in enumerate(settings.aircraft):
+            sources = one.sources()
+            if one.stack != "standard" or {sources.motor.kind, sources.camera.kind} != {
+                "diagnostic"
+            }:
+                raise InputError(f"aircraft[{index}]: lockstep needs the standard stack's topics")
         self._over = False
         self._episode_steps = 0
         self._show()
@@ -169,6 +184,7 @@ class Lockstep(World):
             self.steps, self._episode_steps = self.steps + 1, self._episode_steps + 1
             self.total_reward += reward
             self.covered_steps += covered
+            self._remember(covered)
             self.crashes += crashed
         self._show()
 

@@ -11,7 +11,6 @@ from ifdd_ros.errors import InputError
 
 SECOND = 1_000_000_000
 SETTINGS_NOTE = "ifdd_ros"  # The MCAP metadata record that marks our own recordings.
-COMMANDS = ("retreat", "loiter", "advance")
 MAX_CHANNELS = 10_000
 MAX_DAMAGE_LINES = 20
 FALSE_STARTS = 200_000  # Places tried in damaged stretches, before the rest is given up.
@@ -26,7 +25,6 @@ class Channel:
     decode: Callable[[bytes], Any]
     instance: int | str | None = None
     count: int = 0
-    sample: bytes = b""
 
     @property
     def full_name(self) -> str:
@@ -48,7 +46,7 @@ class Log:
     path: Path
     files: tuple[Path, ...]
     aircraft: str | None = None  # Whose log it is, if it is one aircraft's.
-    offset: float | None = None  # Seconds added to its clock.
+    offset: int | None = None  # Nanoseconds added to its clock.
     definitions: tuple[Path, ...] = ()  # Folders of .msg files.
     columns: Mapping[str, str] = field(default_factory=dict)  # For CSV: our name to its header.
 
@@ -93,6 +91,13 @@ class Log:
             + (f": {size:,} bytes lost" if size else "")
             for cause, (times, size) in self._losses.items()
         ]
+
+    @property
+    def shift(self) -> int:
+        """What to add to its times: to reach UTC where that is known, and the user's offset."""
+        return (self.boot_utc if self.boot_utc and abs(self.boot_utc) < 2**62 else 0) + (
+            self.offset or 0
+        )
 
     @property
     def count(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import yaml
 from ifdd_ros.errors import InputError
 from ifdd_ros.logs import formats
 from ifdd_ros.logs.log import Log, Messages
+from ifdd_ros.settings import Settings, from_dict
 
 METADATA = "metadata.yaml"
 MAX_METADATA = 4_000_000
@@ -74,7 +76,6 @@ def messages(log: Log, progress: Callable[[int], None] = lambda _: None) -> Mess
                     continue
                 if time > 0 or not log.boot_clock:  # Records from before the clock ran have none.
                     first, last = min(first, time), max(last, time)
-            channel.sample = message[2] if len(message[2]) < 10_000 else b""
             yield message
         progress(file.stat().st_size)
     log.file = None
@@ -82,6 +83,19 @@ def messages(log: Log, progress: Callable[[int], None] = lambda _: None) -> Mess
         log.first, log.last = first, last
     if log.path.is_dir():
         _check_whole(log)
+
+
+def recorded_settings(log: Log) -> Settings | None:
+    """The settings that one of our own recordings was flown with."""
+    peek = Log(log.path, log.files, columns=log.columns)
+    if log.files and formats.kind_of(log.files[0]) == "mcap":
+        next(messages(peek), None)
+    try:
+        stored = from_dict(json.loads(peek.settings)) if peek.settings else None
+    except (ValueError, RecursionError) as error:
+        log.lose(f"its stored settings are unusable: {error}")
+        return None
+    return stored if stored and stored.zones else None
 
 
 def _check_whole(log: Log) -> None:

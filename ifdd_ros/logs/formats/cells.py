@@ -8,12 +8,15 @@ import unicodedata
 from datetime import datetime, timezone
 from decimal import Decimal
 
-from ifdd_ros.logs.log import COMMANDS, SECOND
+from ifdd_ros.fleet.orders import COMMAND_NAMES
+from ifdd_ros.logs.log import SECOND
 
 UNKNOWN = ("nan", "n/a", "na", "#n/a", "null", "none", "unknown", "-", "?")
 _HEALTH = dict.fromkeys(("ok", "true", "yes", "good", "1", "1.0"), 1.0)
 _HEALTH |= dict.fromkeys(("failed", "fail", "false", "no", "broken", "error", "0", "0.0"), 0.0)
-_COMMANDS = {word: float(i) for i, name in enumerate(COMMANDS) for word in (name, f"{i}", f"{i}.0")}
+_COMMANDS = {
+    word: float(i) for i, name in enumerate(COMMAND_NAMES) for word in (name, f"{i}", f"{i}.0")
+}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+\.\d+|( \d{3})+(\.\d+)?)")
 _CLOCK = r"(\d{1,2}):(\d\d):(\d\d)(?:[.,](\d+))?"
@@ -62,7 +65,7 @@ def health(cell: str) -> float:
 
 def command(cell: str) -> float:
     if cell not in _COMMANDS and cell not in UNKNOWN:
-        raise ValueError(f"write one of {', '.join(COMMANDS)}")
+        raise ValueError(f"write one of {', '.join(COMMAND_NAMES)}")
     return _COMMANDS.get(cell, math.nan)
 
 

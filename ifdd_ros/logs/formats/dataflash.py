@@ -23,6 +23,8 @@ class _Format:
         name, types, columns = texts
         if not set(types) <= set(library.FORMAT_TO_STRUCT):
             raise ValueError
+        if name == "CURR" and (at := [*columns.split(","), "Volt"].index("Volt")) < len(types):
+            types = types[:at] + types[at].replace("h", "c") + types[at + 1 :]  # Once centivolts.
         self.name, self.size = name, length - len(MAGIC)
         self._message, self._format = (
             library.DFMessage,

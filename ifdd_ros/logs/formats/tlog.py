@@ -13,6 +13,7 @@ from ifdd_ros.logs.log import Channel, Log, Messages, Undecodable
 # The format has no magic, but a time from this era starts with a zero byte, and no text does.
 START = re.compile(rb"\0[\0-\x0f].{6}[\xfd\xfe]", re.S)
 _V2, _SIGNATURE = 0xFD, 13
+_MOTOR_BITS = 1 << 15 | 1 << 30  # Motor outputs, and propulsion: the two that MAVROS reports.
 
 
 def read(log: Log, stream: BinaryIO) -> Messages:
@@ -57,6 +58,10 @@ def _packet(
 
 def _decode(link: Any, packet: bytes) -> Any:
     try:
-        return link.decode(bytearray(packet))
+        message = link.decode(bytearray(packet))
     except Exception as error:
         raise Undecodable("pymavlink cannot decode it") from error
+    if message.get_type() == "SYS_STATUS":  # A mapping reads fields, not bits.
+        failed = message.onboard_control_sensors_enabled & ~message.onboard_control_sensors_health
+        message.motors_ok = not failed & _MOTOR_BITS
+    return message

@@ -1,0 +1,109 @@
+"""Steps from the server's own ~/decisions, which hold exactly what its learner was given."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.fleet.orders import ADVANCE, RETREAT
+from ifdd_ros.fleet.patrol import ABSENT
+from ifdd_ros.logs.log import SECOND, Channel, Log, Undecodable
+from ifdd_ros.logs.spool import Spool
+from ifdd_ros.logs.steps import END, GAP, Account, Change, Step
+from ifdd_ros.settings import Settings
+
+TOPIC = "decisions"
+
+
+class Decisions:
+    def __init__(
+        self, settings: Settings, spool: Spool, channels: Sequence[tuple[Log, Channel]]
+    ) -> None:
+        self._settings, self._spool = settings, spool
+        self._channels = sorted(channels, key=lambda pair: spool.span(pair[1]))
+        self._zones, mission = settings.mission.zone_names, settings.mission
+        self._ranges = (range(ABSENT, len(self._zones)), range(mission.fuel + 1), (0, 1), (0, 1))
+        self.start = spool.span(self._channels[0][1])[0]
+
+    def play(self, account: Account, timeline: bool) -> Iterator[Step | Change]:
+        for log, channel in self._channels:
+            last: dict[str, Any] | None = None
+            for time, payload in self._spool.of(channel):
+                if (record := parse(channel, payload)) is None:
+                    log.lose(f"a message on {channel.name} is not a decision")
+                    continue
+                self._check_fits(log, record)
+                skipped = record["step"] - last["step"] - 1 if last else -1
+                flown = tuple(record["flown"]) if record.get("flown") and not skipped else None
+                step = Step((time - self.start) / SECOND, record["state"], flown, False, record)
+                if last and flown:
+                    account.use(step, bool(last.get("covered")))
+                elif last and skipped:
+                    account.drop(
+                        GAP if skipped > 0 else "the server restarted", max(skipped, 0) + 1
+                    )
+                elif last:
+                    account.drop(str(record.get("cut")))
+                if timeline:
+                    yield from self._changes(step, last["state"] if last else None)
+                yield step
+                last = record
+            account.drop(END)
+
+    def _check_fits(self, log: Log, record: dict[str, Any]) -> None:
+        mission, state, flown = self._settings.mission, record["state"], record.get("flown")
+        if len(state) != mission.uavs:
+            raise InputError(
+                f"{log.path}: it was flown by {len(state)} UAVs, and mission.uavs is {mission.uavs}"
+            )
+        rows_fit = all(
+            len(row) == 4 and all(type(x) is int and x in r for x, r in zip(row, self._ranges))  # noqa: B905
+            for row in state
+        )
+        moves = range(RETREAT, ADVANCE + 1)
+        if not rows_fit or (
+            flown and [type(c) is int and c in moves for c in flown] != [True] * len(state)
+        ):
+            raise InputError(
+                f"{log.path}: step {record['step']} does not fit this mission's zones and fuel:"
+                " use the mission file that flew it, or --from-telemetry"
+            )
+
+    def _changes(self, step: Step, before: list[list[int]] | None) -> Iterator[Change]:
+        for index, row in enumerate(step.state):
+            if before is None or row != before[index]:
+                name, (zone, fuel, motor, camera) = self._settings.aircraft[index].name, row
+                if zone == ABSENT:
+                    why = str(next(iter((step.record.get("reasons") or [])[index:]), "absent"))
+                    yield Change(step.time, name, None, None, None, None, why)
+                else:
+                    where = self._zones[zone]
+                    yield Change(step.time, name, where, fuel, bool(motor), bool(camera), "")
+
+
+def parse(channel: Channel, payload: bytes) -> dict[str, Any] | None:
+    """The decision in a message, if it is one."""
+    try:
+        record = json.loads(channel.decode(payload).data)
+        lists = (
+            record["state"],
+            *record["state"],
+            *(record.get(k) or [] for k in ("flown", "reasons")),
+        )
+        sound = type(record["step"]) is int and math.isfinite(record.get("reward") or 0)
+    except InputError:
+        raise
+    except (
+        Undecodable,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RecursionError,
+        OverflowError,
+    ):
+        return None
+    return record if sound and all(type(part) is list for part in lists) else None

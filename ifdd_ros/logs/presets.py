@@ -1,0 +1,89 @@
+"""Where the readings are in logs that are not ROS bags. The first that a log holds is used."""
+
+from __future__ import annotations
+
+from ifdd_ros.settings.sources import BatterySource, HealthSource, PositionSource, Source
+
+ROLES = ("battery", "position", "motor", "camera")
+
+
+def _battery(
+    topic: str,
+    field: str | None,
+    volts: str,
+    scale: float = 1,
+    voltage_scale: float = 1,
+    valid: tuple[str, ...] = (),
+) -> BatterySource:
+    return BatterySource(
+        topic,
+        "logged",
+        field=field,
+        scale=scale,
+        valid=valid,
+        pack_field=None,
+        pack=None,
+        voltage_field=volts,
+        voltage_scale=voltage_scale,
+    )
+
+
+def _position(
+    topic: str, frame: str, *fields: str, scale: float = 1, valid: tuple[str, ...] = ()
+) -> PositionSource:
+    return PositionSource(
+        topic,
+        "logged",
+        frame=frame,  # type: ignore[arg-type]
+        fields=fields,
+        scale=(scale, scale, 1.0),
+        valid=valid,
+        status_field=None,
+    )
+
+
+def _flag(topic: str, field: str, failed: bool = False) -> HealthSource:
+    means = "failed" if failed else "ok"
+    return HealthSource(topic, "logged", kind="flag", field=field, true_means=means)  # type: ignore[arg-type]
+
+
+PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
+    "ulog": {
+        "battery": (_battery("battery_status", "remaining", "voltage_v", valid=("connected",)),),
+        "position": (
+            _position("vehicle_global_position", "geodetic", "lat", "lon"),
+            _position("vehicle_local_position", "ned", "x", "y", "z", valid=("xy_valid",)),
+        ),
+        "motor": (_flag("failsafe_flags", "fd_motor_failure", failed=True),),
+    },
+    "tlog": {
+        "battery": (_battery("SYS_STATUS", "battery_remaining", "voltage_battery", 100, 1000),),
+        "position": (
+            _position("GLOBAL_POSITION_INT", "geodetic", "lat", "lon", scale=1e7),
+            _position("LOCAL_POSITION_NED", "ned", "x", "y", "z"),
+        ),
+        "motor": (_flag("SYS_STATUS", "motors_ok"),),
+    },
+    "dataflash": {
+        "battery": (
+            _battery("BAT", "RemPct", "Volt", 100),
+            *(_battery(topic, None, "Volt") for topic in ("BAT", "CURR")),
+        ),
+        "position": (
+            *(_position(topic, "geodetic", "Lat", "Lng") for topic in ("POS", "GPS")),
+            *(_position(topic, "ned", "PN", "PE", "PD") for topic in ("XKF1", "NKF1", "EKF1")),
+        ),
+    },
+    "csv": {
+        "battery": (
+            _battery("battery", "battery", "voltage"),
+            _battery("battery", None, "voltage"),
+        ),
+        "position": (
+            _position("fix", "geodetic", "latitude", "longitude"),
+            _position("position", "enu", "x", "y", "z"),
+        ),
+        "motor": (_flag("motor", "motor"),),
+        "camera": (_flag("camera", "camera"),),
+    },
+}

@@ -1,0 +1,96 @@
+"""CSV logs as people save them, and CSV output that a spreadsheet can safely open."""
+
+import csv
+import math
+
+import pytest
+
+from ifdd_ros.cli.main import main
+from ifdd_ros.errors import InputError
+from ifdd_ros.logs.reading import find_logs, messages
+
+CLEAN = "time,aircraft,x,y,battery,motor\n1.5,uav1,1200.5,-3,0.95,ok\n2.5,uav1,1201,-3,0.9,failed\n"
+
+
+def values(tmp_path, content, **columns):
+    (tmp_path / "log").write_bytes(content if isinstance(content, bytes) else content.encode())
+    (log,) = find_logs(tmp_path / "log", columns=columns)
+    found = [
+        (t, c.name, name, value)
+        for t, c, p in messages(log)
+        for name, value in vars(c.decode(p)).items()
+    ]
+    return sorted((t, c, name, round(v, 9)) for t, c, name, v in found if not math.isnan(v))
+
+
+def test_the_clean_file(tmp_path):
+    assert values(tmp_path, CLEAN)[:5] == [
+        (1_500_000_000, "uav1/battery", "battery", 0.95),
+        (1_500_000_000, "uav1/motor", "motor", 1),
+        (1_500_000_000, "uav1/position", "x", 1200.5),
+        (1_500_000_000, "uav1/position", "y", -3),
+        (1_500_000_000, "uav1/position", "z", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        "Flight 12, Zürich\n\n".encode("cp1252")
+        + CLEAN.replace("\n", "\r\n").encode()
+        + b",,,\r\n",
+        CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        CLEAN.replace("1200.5", '"1,200.5"').replace("-", "−").upper().rstrip(),
+        CLEAN.replace("0.95", "95%").replace("0.9,", " 90 %,"),
+        CLEAN.replace("battery", "Battery [%]").replace("0.95", "95").replace("0.9,", "90,"),
+        CLEAN.replace("1.5,", "1970-01-01T01:00:01.5+01:00,").replace("2.5,", "0:00:02.500,"),
+        "".join(CLEAN.splitlines(True)[i] for i in (0, 2, 1)),
+        CLEAN + "3.5,uav1,12" + "\0" * 4000,
+    ],
+)
+def test_other_spellings_give_the_same_values(tmp_path, content):
+    assert values(tmp_path, content) == values(tmp_path, CLEAN)
+
+
+def test_a_column_mapping_with_units(tmp_path):
+    theirs = "t,id,East,y,batt,motor\n1500,uav1,120050,-3,95,1\n2500,uav1,120100,-3,90,0\n"
+    mapping = {"time (ms)": "t", "aircraft": "id", "x (cm)": "east", "battery (%)": "batt"}
+    assert values(tmp_path, theirs, **mapping) == values(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("0.95", "95", r"line 2: battery is '95'.*battery \(%\)"),
+        ("1200.5", '"1,200"', "line 2: x is '1,200'"),
+        ("1200.5", "1200,5", "line 2: it has 7 cells"),
+        ("1.5,", "01/02/2026 10:00:00,", "line 2: time is"),
+        ("1.5,", "1780000000000,", r"time \(ms\)"),
+        ("failed", "so-so", "line 3: motor is 'so-so': write ok or failed"),
+        (",y,", ",x,", "two columns give x"),
+        ("time,", "time (fortnights),", "the units of time are"),
+        ("failed\n", "failed\n1.5,uav1,0,0,0.5,ok\n", "lines 2 and 4 .* two values at one time"),
+    ],
+)
+def test_what_is_ambiguous_is_refused(tmp_path, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        values(tmp_path, CLEAN.replace(old, new))
+
+
+def test_a_formula_stays_text_in_csv_output(tmp_path, capsys):
+    (tmp_path / "log").write_text(CLEAN.replace("uav1", "=1+1"))
+    assert main(["inspect", str(tmp_path / "log"), "--csv"]) == 0
+    topics = [row["topic"] for row in csv.DictReader(capsys.readouterr().out.splitlines())]
+    assert topics == ["'=1+1/battery", "'=1+1/motor", "'=1+1/position"]
+
+
+def test_the_timeline_as_csv_never_overwrites_its_log(cli, config, samples, tmp_path):
+    (tmp_path / "link").symlink_to(samples["csv"])
+    words = ("inspect", samples["csv"], "--config", config, "--csv")
+    assert "never overwritten" in cli(*words, tmp_path / "link", code=2)
+    found = cli(*words, tmp_path / "timeline.csv")
+    lines = (tmp_path / "timeline.csv").read_text().splitlines()
+    assert len(lines) == 1 + found["timeline_rows"]
+    assert lines[:2] == ["time,aircraft,zone,fuel,motor,camera,problem", "0.0,uav1,base,10,ok,ok,"]

@@ -8,6 +8,7 @@ from ifdd_ros.settings.schema import limits
 
 MAX_UAVS = 32
 PATROLS = ("pst", "psm")
+CHANCES = ("motor_failure", "camera_failure")
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class MissionSettings:
     cover_reward: float = field(default=20.0, metadata=limits(1e-6, 1e9))
     fuel_cost: float = field(default=1.0, metadata=limits(0, 1e9))
     crash_cost: float = field(default=50.0, metadata=limits(0, 1e9))
-    episode_steps: int = field(default=1000, metadata=limits(1, 10**9))
+    episode_steps: int = field(default=1000, metadata=limits(1, 10**6))
 
     def __post_init__(self) -> None:
         if self.name in PATROLS:
@@ -46,6 +47,6 @@ class MissionSettings:
                 f"fuel: the target is out of reach: the round trip from refuel burns {round_trip} "
                 f"fuel, and a UAV holds {self.fuel}"
             )
-        for part in ("motor_failure", "camera_failure"):
+        for part in CHANCES:
             if getattr(self, part) == 1:
                 raise InputError(f"{part}: the target is out of reach: at 1, no UAV arrives whole")

@@ -9,7 +9,26 @@ BY_MISSION: dict[str, Sections] = {
 }
 BY_RULES: dict[str, Sections] = {"text": {"mission": {"fuel_cost": 0}}}
 
+_LITERAL = {
+    "epsilon": 0.1,
+    "beta": 1e-6,
+    "guard": False,
+    "symmetry": False,
+    "afterstates": False,
+    "optimism": 0,
+    "guidance": 0,
+    "decay": "episode",
+    "sparsify": True,
+    "ties": "random",
+    "keep_best": False,
+    "memory_mb": 128,
+}
+_GRID_POINTS = {
+    "pst": {"gamma": 0.9, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 500_000},
+    "psm": {"gamma": 0.9, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 100_000},
+}
+
 
 def paper(mission: str) -> Sections:
     """The 2013 paper's algorithm, with none of our additions, at a point of its grids."""
-    return {"learner": {"guard": False}}
+    return {"learner": _LITERAL | _GRID_POINTS.get(mission, _GRID_POINTS["pst"])}

@@ -58,6 +58,8 @@ class ControlSettings:
     hysteresis: float = field(default=0.2, metadata=limits(0, 1))
     learning: Literal["safe", "direct", "off"] = "safe"
     policy: Literal["learned", "rule"] = "learned"
+    check_steps: int = field(default=100, metadata=limits(1, 1e9))
+    rehearse: bool = True
     lockstep: bool = False
     checkpoint: str | None = AUTO
     checkpoint_seconds: float = field(default=60.0, metadata=limits(0.01, 86400))

@@ -1,0 +1,128 @@
+"""A learner from Python: the compiled step and loop, and its state as plain arrays."""
+
+import copy
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.jit import compiled
+from ifdd_ros.learning import loop, step
+from ifdd_ros.learning.arrays import State, Stored
+from ifdd_ros.learning.assemble import around, assemble
+from ifdd_ros.learning.loop import Run, Trace
+from ifdd_ros.learning.problem import Problem
+from ifdd_ros.learning.protocols import NONE, Representation
+from ifdd_ros.learning.step import Behaviour
+from ifdd_ros.missions.catalogue import problem_of
+from ifdd_ros.settings import Settings
+
+GREEDY = Behaviour()
+BY_RULE = Behaviour(guidance=1.0)
+AT_RANDOM = Behaviour(epsilon=1.0, wander=True)
+
+
+class Agent:
+    """Not for two threads at once: every call uses the learner's scratch arrays."""
+
+    def __init__(
+        self, settings: Settings, stored: Stored | None = None, problem: Problem | None = None
+    ) -> None:
+        """`stored` is an earlier `dump`; `problem` replaces the mission that `settings` names."""
+        self.problem = problem or problem_of(settings.mission, settings.learner)
+        self.learner = assemble(self.problem, settings.learner)
+        # Stored with the weights, so that they keep their meaning if a default changes.
+        resolved = dataclasses.replace(settings.learner, gamma=self.learner.update.gamma)
+        self.settings = dataclasses.replace(settings, learner=resolved)
+        self.exploring = Behaviour(float(resolved.guidance), float(resolved.epsilon))
+        if stored:
+            try:
+                self._restore(stored)
+            except (ValueError, LookupError, TypeError) as error:
+                raise InputError(f"the stored learner is damaged: {error}") from error
+
+    @property
+    def features(self) -> Representation:
+        return self.learner.values.features
+
+    @property
+    def steps(self) -> int:
+        """How many transitions it has learned from."""
+        return int(self.learner.counts[step.STEPS])
+
+    @property
+    def value(self) -> float:
+        """Q of the last action chosen."""
+        return float(self.learner.gauges[step.VALUE])
+
+    @cached_property
+    def _step(self) -> Callable[..., int]:
+        return compiled(step.step, self.learner, GREEDY, NONE, 0.0, self.learner.state, False)
+
+    def compile(self) -> None:
+        """Have `step` ready, so that its first call is as quick as any other."""
+        _ = self._step
+
+    def step(
+        self,
+        state: State,
+        behaviour: Behaviour = GREEDY,
+        taken: int = NONE,
+        reward: float = 0.0,
+        terminal: bool = False,
+    ) -> int:
+        """Learn that `taken` led from the last state to this one, if given; choose an action."""
+        blank = self.problem.blank
+        state = np.ascontiguousarray(state, blank.dtype)
+        if state.shape != blank.shape or not NONE <= taken < self.problem.actions:
+            raise InputError(f"not a state and action of this mission: {state.tolist()}, {taken}")
+        return int(self._step(self.learner, behaviour, taken, reward, state, terminal))
+
+    def end_episode(self) -> None:
+        self.learner.counts[step.EPISODES] += 1
+
+    def run(
+        self, run: Run, steps: int, behaviour: Behaviour, learn: bool, trace: Trace | None = None
+    ) -> None:
+        """Take `steps` steps in a world, at compiled speed."""
+        if trace is None:
+            trace = Trace.empty(0, run.state)
+        arguments = self.learner, behaviour, run, learn, steps, trace
+        compiled(loop.loop, *arguments)(*arguments)
+
+    def twin(self, seed: int = 0) -> "Agent":
+        """An agent that shares these features and weights, and acts without disturbing this one."""
+        twin, learner = copy.copy(self), self.learner
+        twin.learner = around(learner.update, learner.values, learner.weights, self.problem, seed)
+        return twin
+
+    def dump(self, learning: bool = True) -> Stored:
+        """A copy of the learner; without `learning`, only its features and their weights."""
+        learner, count = self.learner, self.features.feature_count()
+        stored = {f"features.{k}": v for k, v in self.features.dump(learning).items()}
+        stored["theta"] = learner.weights.theta[:count].copy()
+        stored["visits"] = learner.weights.visits[:count].copy()
+        if learning:
+            stored["omega"] = learner.weights.omega[:count].copy()
+            stored |= {name: getattr(learner, name).copy() for name in _PROGRESS}
+        return stored
+
+    def _restore(self, stored: Stored) -> None:
+        learner, prefix = self.learner, "features."
+        self.features.restore(
+            {k[len(prefix) :]: v for k, v in stored.items() if k.startswith(prefix)}
+        )
+        count = self.features.feature_count()
+        targets = {name: array[:count] for name, array in learner.weights._asdict().items()}
+        targets |= {name: getattr(learner, name) for name in _PROGRESS}
+        for name, target in targets.items():
+            if name in stored or name == "theta":
+                if stored[name].shape != target.shape:
+                    raise ValueError(f"{name} has shape {stored[name].shape}, not {target.shape}")
+                np.copyto(target, stored[name])
+        learner.counts[step.ACTION] = NONE  # φ(s, a) is not stored: the next step works it out
+
+
+_PROGRESS = "state", "counts", "gauges", "rng"

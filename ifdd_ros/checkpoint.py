@@ -1,0 +1,175 @@
+"""Checkpoints: one versioned `.npz` file of plain arrays and a JSON header. No pickle."""
+
+import dataclasses
+import json
+import os
+import uuid
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from ifdd_ros import settings as settings_module
+from ifdd_ros.errors import InputError
+from ifdd_ros.learning.arrays import Stored
+from ifdd_ros.settings import Settings
+from ifdd_ros.settings.learner import MAX_MEMORY_MB, STRUCTURAL, LearnerSettings
+from ifdd_ros.settings.mission import CHANCES, PATROLS
+from ifdd_ros.settings.schema import build, limits
+
+FORMAT, VERSION = "ifdd_ros checkpoint", 1
+MAX_BYTES = 2 * MAX_MEMORY_MB * 2**20
+_MAX_HEADER_BYTES = 2**22
+_MAX_ANCESTORS = 500
+_PARTS = "learner", "policy", "previous", "world"
+_COUNT = limits(0, 1e18)
+
+
+@dataclass(frozen=True)
+class Validation:
+    steps: int
+    mean_return: float
+    std_error: float
+    features: int
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What a checkpoint knows beyond arrays and settings."""
+
+    lineage: tuple[str, ...] = ()  # an id for each checkpoint that it grew from, then its own
+    policy_steps: int = field(default=0, metadata=_COUNT)  # when `policy` was taken
+    curve: tuple[Validation, ...] = ()
+    can_roll_back: bool = False
+    promotions: int = field(default=0, metadata=_COUNT)
+    # For each mission setting that is a chance: how often it came up in flight, out of how many.
+    observed: dict[str, tuple[float, float]] = field(default_factory=dict, metadata=_COUNT)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    settings: Settings
+    learner: Stored  # all that learning needs to go on
+    policy: Stored  # what flies; if empty, the mission's rule
+    previous: Stored = field(default_factory=dict)  # what flew before that
+    world: Stored = field(default_factory=dict)  # where offline training stopped
+    notes: Notes = field(default_factory=Notes)
+
+    def grew_from(self, other: "Checkpoint") -> bool:
+        return bool(other.notes.lineage) and other.notes.lineage[-1] in self.notes.lineage
+
+
+def descend(parent: Checkpoint | None) -> Notes:
+    """The notes with which a checkpoint that grows from `parent` starts."""
+    notes = parent.notes if parent else Notes()
+    # Each restart adds an id; the first ones name the policies that an operator was given.
+    return dataclasses.replace(notes, lineage=(*notes.lineage[:_MAX_ANCESTORS], uuid.uuid4().hex))
+
+
+def write(checkpoint: Checkpoint, file: BinaryIO) -> None:
+    header = {"format": FORMAT, "version": VERSION, "settings": checkpoint.settings.to_dict()}
+    header["notes"] = dataclasses.asdict(checkpoint.notes)
+    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    for part in _PARTS:
+        arrays |= {f"{part}/{name}": array for name, array in getattr(checkpoint, part).items()}
+    np.savez(file, **arrays)
+
+
+def save(checkpoint: Checkpoint, path: str | Path) -> None:
+    """Write atomically: whatever happens, `path` holds the old file or the new one, whole."""
+    path = Path(path).expanduser().resolve()
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: is not a plain file")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            write(checkpoint, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+        folder = os.open(path.parent, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    finally:
+        if os.path.isfile(draft):  # noqa: PTH113 - it never raises
+            draft.unlink()
+
+
+def read(file: BinaryIO) -> Checkpoint:
+    if file.read(2) != b"PK":
+        raise InputError("is not an ifdd_ros checkpoint")
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+                raise InputError(f"holds more than the limit of {MAX_BYTES >> 20} MB")
+            header = _header(archive)
+            parts: dict[str, Stored] = {part: {} for part in _PARTS}
+            for entry in archive.namelist():
+                part, _, name = entry.removesuffix(".npy").partition("/")
+                if name:
+                    parts[part][name] = _array(archive, entry)
+        settings, notes = settings_module.from_dict(header["settings"]), header["notes"]
+        return Checkpoint(settings, notes=build(Notes, notes, "notes"), **parts)
+    except InputError:
+        raise
+    except Exception as error:  # zipfile, its codecs and NumPy each have errors of their own
+        raise InputError(f"is damaged or cut short ({type(error).__name__}: {error})") from error
+
+
+def _array(archive: zipfile.ZipFile, entry: str) -> Any:
+    with archive.open(entry) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # reading to the end is what checks the CRC
+            raise ValueError(f"{entry} is longer than it says")
+    return array
+
+
+def _header(archive: zipfile.ZipFile) -> Any:
+    entry = "header.npy"
+    known = entry in archive.namelist() and archive.getinfo(entry).file_size <= _MAX_HEADER_BYTES
+    header = json.loads(_array(archive, entry).tobytes()) if known else {}
+    if header.get("format") != FORMAT:
+        raise InputError("is not an ifdd_ros checkpoint")
+    if header["version"] != VERSION:
+        raise InputError(f"has format version {header['version']}; this release reads {VERSION}")
+    return header
+
+
+def load(path: str | Path) -> Checkpoint:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            return read(file)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def require_mission(checkpoint: Checkpoint, settings: Settings) -> None:
+    """Refuse a checkpoint for another mission. Chances and the length of an episode may differ."""
+    stored, wanted = vars(checkpoint.settings.mission), vars(settings.mission)
+    for key, value in stored.items():
+        same_patrol = key == "name" and value in PATROLS and wanted[key] in PATROLS
+        if key not in (*CHANCES, "episode_steps") and value != wanted[key] and not same_patrol:
+            raise InputError(
+                f"was made for another mission: its mission.{key} is {value}, not {wanted[key]}"
+            )
+
+
+def continuing(checkpoint: Checkpoint, settings: Settings) -> Settings:
+    """`settings` with the checkpoint's learner, but for what they change from the defaults."""
+    require_mission(checkpoint, settings)
+    stored, defaults = checkpoint.settings.learner, vars(LearnerSettings())
+    changes = {k: v for k, v in vars(settings.learner).items() if v != defaults[k]}
+    for key in STRUCTURAL:
+        if changes.get(key, getattr(stored, key)) != getattr(stored, key):
+            raise InputError(
+                f"learner.{key}: the policy was learned with {getattr(stored, key)}, and that "
+                f"cannot change to {changes[key]}"
+            )
+    return dataclasses.replace(settings, learner=dataclasses.replace(stored, **changes))

@@ -1,0 +1,31 @@
+"""`ifdd-ros evaluate`"""
+
+import argparse
+
+from ifdd_ros.cli import common
+from ifdd_ros.settings.learner import MAX_SEED
+
+MAX_EPISODES = 10**6
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", help="a policy")
+    parser.add_argument("--episodes", type=common.whole_number(1, MAX_EPISODES), default=200)
+    parser.add_argument("--seed", type=common.whole_number(0, MAX_SEED), default=0)
+    common.add_settings_arguments(parser, preset=False)
+    common.add_json_argument(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ifdd_ros import checkpoint
+    from ifdd_ros.experiments.evaluate import evaluate
+
+    loaded = checkpoint.load(args.file)
+    settings = checkpoint.continuing(loaded, loaded.settings.overridden(args.overrides))
+    with common.progress(args.episodes, "evaluating") as report:
+        score = evaluate(settings, loaded.policy, args.episodes, args.seed, report).summary()
+    text = f"Return {score['mean_return']:,.6g} ± {score['std_error']:.3g} (standard error)"
+    text += f" over {args.episodes} episodes of {score['mean_steps']:,.0f} steps"
+    if score["coverage"] is not None:
+        text += f"; coverage {score['coverage']:.1%}; {score['crashes']} crashes"
+    common.emit(args, score, text + ".")

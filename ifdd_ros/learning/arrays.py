@@ -1,0 +1,28 @@
+"""Array types, and the few array operations that kernels need but may not allocate for."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ifdd_ros.jit import inlined
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Ints = NDArray[np.signedinteger[Any]]
+    Floats = NDArray[np.float64]
+    State = NDArray[Any]  # flat; integers or floats, as the domain likes
+else:
+    Ints = Floats = State = np.ndarray
+
+Stored = dict[str, State]  # what a checkpoint keeps of one part of a learner
+
+
+def ints(*shape: int) -> Ints:
+    return np.zeros(shape, np.int64)
+
+
+@inlined
+def copy_first(count: int, source: State, target: State) -> None:
+    for i in range(count):
+        target[i] = source[i]

@@ -1,0 +1,73 @@
+"""From settings to a learner that has learned nothing yet."""
+
+import numpy as np
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.learning import step
+from ifdd_ros.learning.arrays import ints
+from ifdd_ros.learning.chance import stream
+from ifdd_ros.learning.features.ifdd import Conjunctions
+from ifdd_ros.learning.features.indicators import Indicators
+from ifdd_ros.learning.problem import Problem
+from ifdd_ros.learning.protocols import NONE, Foreseeable, Phi, Representation, Weights
+from ifdd_ros.learning.step import Learner, Update
+from ifdd_ros.learning.values import ByAction, ByAfterstate, Values
+from ifdd_ros.settings.learner import LearnerSettings
+
+MAX_COLUMNS = 3**7
+_RULES = {"greedy_gq": step.GREEDY_GQ, "q_learning": step.Q_LEARNING, "sarsa": step.SARSA}
+
+
+def assemble(problem: Problem, settings: LearnerSettings) -> Learner:
+    gamma = problem.gamma if settings.gamma is None else settings.gamma
+    afterstates = settings.afterstates and problem.foreseeable
+    columns = 1 if afterstates else problem.actions
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"learner.afterstates: without them each of the {columns} actions has weights of its "
+            f"own, and the limit is {MAX_COLUMNS}"
+        )
+    features = _representation(problem, settings, afterstates, columns)
+    actions = ints(problem.options + 1)
+    start = settings.optimism * problem.best_reward / (1 - gamma) if gamma < 1 else 0.0
+    values: Values
+    if afterstates:
+        task: Foreseeable = problem.task  # type: ignore[assignment]
+        # This step's reward and the next one's are known, so optimism is about the rest.
+        start *= gamma * gamma
+        values = ByAfterstate(task, features, actions, problem.blank.copy(), start, gamma)
+    else:
+        random_ties = settings.ties == "random"
+        values = ByAction(problem.task, features, actions, np.zeros(columns), start, random_ties)
+    update = Update(
+        rule=_RULES[settings.rule],
+        gamma=float(gamma),
+        alpha=float(settings.alpha0),
+        patience=float(settings.n0),
+        by_feature=settings.decay == "feature",
+        beta=float(settings.beta),
+        rechoose=not afterstates,
+    )
+    shape = features.capacity, columns
+    weights = Weights(np.zeros(shape), np.zeros(shape), np.zeros(features.capacity))
+    return around(update, values, weights, problem, settings.seed)
+
+
+def around(
+    update: Update, values: Values, weights: Weights, problem: Problem, seed: int
+) -> Learner:
+    """A learner with these features and weights, and no step under way."""
+    phi, next_phi = (Phi.empty(values.features.most_active + 1) for _ in range(2))
+    counts, rng = ints(4), stream(seed, "learner")
+    counts[step.ACTION] = NONE
+    state = problem.blank.copy()
+    return Learner(update, values, weights, state, phi, next_phi, counts, np.zeros(3), rng)
+
+
+def _representation(
+    problem: Problem, settings: LearnerSettings, afterstates: bool, columns: int
+) -> Representation:
+    # Commands name UAVs, so features that do not can only describe where the commands lead.
+    symmetric = problem.symmetric if settings.symmetry and afterstates else None
+    encoder = symmetric or Indicators.of(problem.variables)
+    return Conjunctions.of(encoder, settings, weight_bytes=16 * columns + 8)

@@ -1,0 +1,209 @@
+"""iFDD and iFDD⁺: Algorithms 2 and 3 of the 2013 paper."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.jit import compiled, inlined, kernel
+from ifdd_ros.learning.arrays import Floats, Ints, State, Stored, ints
+from ifdd_ros.learning.chance import below
+from ifdd_ros.learning.features import candidates as cand
+from ifdd_ros.learning.features import sets as trie
+from ifdd_ros.learning.features.candidates import COUNT, PSI, SETTLED, Candidates
+from ifdd_ros.learning.features.sets import FEATURE, KEY, LENGTH, MEMBERS, PLACES, SIZE, Sets
+from ifdd_ros.learning.protocols import NONE, Encoder, Phi, Weights
+from ifdd_ros.settings.learner import LearnerSettings
+
+FIXED, IFDD, IFDD_PLUS = range(3)
+_RELEVANCE = {"fixed": FIXED, "ifdd": IFDD, "ifdd_plus": IFDD_PLUS}
+# With no ξ given, a candidate must stand this many standard errors clear of the noise, over enough
+# visits that one rare large error cannot do it. iFDD's sum of |δ| has no such test; it waits.
+_NOISE_UNITS = {IFDD_PLUS: 4.0, IFDD: 1000.0, FIXED: 0.0}
+_LEAST_COUNT = 10.0
+# Bounds on the work of a step when every match is active.
+MOST_PAIRS, MOST_MEMBERS, MOST_MATCHES = 128, 6, 512
+
+
+class Growth(NamedTuple):
+    relevance: int  # FIXED, IFDD or IFDD_PLUS
+    threshold: float  # ξ
+    relative: bool  # whether ξ counts in units of the TD error's noise
+    sparsify: bool  # Algorithm 3; otherwise every feature that matches is active
+    least_count: float  # visits before a candidate is judged
+
+
+class Conjunctions(NamedTuple):
+    capacity: int
+    most_active: int
+    growth: Growth
+    encoder: Encoder
+    sets: Sets
+    candidates: Candidates
+    initial: Ints  # scratch: the active initial features
+
+    @staticmethod
+    def of(encoder: Encoder, settings: LearnerSettings, weight_bytes: int) -> "Conjunctions":
+        """Of the memory budget, half is for features and their weights, and half for candidates."""
+        relevance, active = _RELEVANCE[settings.features], encoder.most_active
+        if settings.xi is None:
+            growth = Growth(
+                relevance, _NOISE_UNITS[relevance], True, settings.sparsify, _LEAST_COUNT
+            )
+        else:
+            growth = Growth(relevance, float(settings.xi), False, settings.sparsify, 0.0)
+        if settings.sparsify and active > trie.BITS:
+            raise InputError(
+                f"learner.sparsify: works with up to {trie.BITS} active initial features, and "
+                f"this mission has {active}"
+            )
+        longest = active if settings.sparsify else MOST_MEMBERS
+        half = int(settings.memory_mb * 2**19) if relevance != FIXED else 0
+        capacity = encoder.size + half // (weight_bytes + Sets.bytes_a_feature(longest))
+        matches = min(2**active, capacity * longest) if settings.sparsify else MOST_MATCHES
+        sets = Sets.of(encoder.size, active, capacity, longest, matches)
+        candidates = Candidates.within(half, least=max(active * active // 2, MOST_PAIRS))
+        most_active = active if settings.sparsify else len(sets.matches)
+        return Conjunctions(
+            capacity, most_active, growth, encoder, sets, candidates, ints(active + 1)
+        )
+
+    def activate(self, state: State, phi: Phi) -> None:
+        count = self.encoder.encode(state, self.initial)
+        found = trie.match(self.sets, self.initial, count)
+        if self.growth.sparsify:
+            phi.length[0] = _cover(self.sets.matches, found, phi.ids)
+            return
+        count = 0
+        for i in range(found):
+            phi.ids[count] = self.sets.matches[i, FEATURE]
+            count += int(phi.ids[count] != NONE)
+        phi.length[0] = count
+
+    def discover(
+        self, state: State, phi: Phi, delta: float, noise: float, weights: Weights, rng: Ints
+    ) -> bool:
+        growth, sets, count = self.growth, self.sets, phi.length[0]
+        if growth.relevance == FIXED or not trie.has_room(sets):
+            return False
+        threshold = growth.threshold * noise if growth.relative else growth.threshold
+        before = trie.set_count(sets)
+        if growth.sparsify:
+            cand.make_room(self.candidates, count * (count - 1) // 2)
+            for i in range(count):
+                for j in range(i + 1, count):
+                    _consider(self, phi.ids[i], phi.ids[j], delta, threshold, weights)
+            return trie.set_count(sets) > before
+        # With every match active, pairs of conjunctions would be too many. A conjunction grows by
+        # one initial feature at a time instead, and a step looks at a bounded share of those.
+        singles = 0
+        while singles < count and sets.rows[phi.ids[singles], LENGTH] == 1:
+            singles += 1
+        stride = max(1, (count * singles + MOST_PAIRS - 1) // MOST_PAIRS)
+        cand.make_room(self.candidates, MOST_PAIRS)
+        for pair in range(below(rng, stride), count * singles, stride):
+            i, j = divmod(pair, singles)
+            longer, single = phi.ids[i], phi.ids[j]
+            extends = sets.rows[longer, LENGTH] < sets.rows.shape[1] - MEMBERS
+            if i > j and extends and not trie.contains(sets, longer, single):
+                _consider(self, longer, single, delta, threshold, weights)
+        return trie.set_count(sets) > before
+
+    def feature_count(self) -> int:
+        return trie.set_count(self.sets)
+
+    def candidate_count(self) -> int:
+        return int(self.candidates.tally[cand.USED])
+
+    def is_full(self) -> bool:
+        if self.growth.relevance == FIXED:
+            return False
+        return bool(self.candidates.tally[cand.RESTARTS]) or not trie.has_room(self.sets)
+
+    def dump(self, learning: bool) -> Stored:
+        rows = self.sets.rows[self.encoder.size : self.feature_count()]
+        stored: Stored = {"sizes": rows[:, LENGTH].copy(), "members": rows[:, MEMBERS:].copy()}
+        if learning:
+            table, used = self.candidates, self.candidate_count()
+            stored["candidate_keys"] = table.keys[:used].copy()
+            stored["candidate_evidence"] = table.evidence[:used].copy()
+            stored["candidate_restarts"] = table.tally[cand.RESTARTS :].copy()
+        return stored
+
+    def restore(self, stored: Stored) -> None:
+        sizes, members, first = stored["sizes"], stored["members"], self.encoder.size
+        used = np.arange(members.shape[1]) < sizes[:, None]
+        rising = (np.diff(members) > 0) | ~used[:, 1:]
+        in_range = (members >= 0) & (members < first)
+        if not (rising.all() and in_range.all() and (used.sum(1) == sizes).all()):
+            raise ValueError("its features are not sets of this mission's initial features")
+        if (sizes < 2).any():
+            raise ValueError("it has a conjunction of fewer than two features")
+        if first + len(sizes) > self.capacity:
+            raise ValueError("it has more features than learner.memory_mb holds")
+        rows = self.sets.rows[first : first + len(sizes)]
+        rows[:, LENGTH], rows[:, MEMBERS : MEMBERS + members.shape[1]] = sizes, members
+        keys = np.ascontiguousarray(stored.get("candidate_keys", ints(0)), np.int64)
+        evidence = np.zeros((len(keys), 2))
+        evidence[:] = stored.get("candidate_evidence", 0.0)
+        self.candidates.tally[cand.RESTARTS :] = stored.get("candidate_restarts", 0)
+        room = len(self.candidates.keys)  # under a smaller budget, the oldest evidence stays
+        arguments = (self.sets, first + len(sizes), self.candidates, keys[:room], evidence[:room])
+        compiled(index, *arguments)(*arguments)
+
+
+def index(sets: Sets, count: int, candidates: Candidates, keys: Ints, evidence: Floats) -> None:
+    """Rebuild the two hash tables, which checkpoints leave out."""
+    trie.link(sets, count)
+    cand.refill(candidates, keys, evidence)
+
+
+@inlined
+def _cover(matches: Ints, found: int, out: Ints) -> int:
+    """Algorithm 3: take the largest match, newest among equals, drop what overlaps it, repeat."""
+    left = 0
+    for i in range(found):
+        rank = matches[i, SIZE] << 32 | matches[i, FEATURE]  # negative if it is no feature
+        matches[left, KEY], matches[left, PLACES] = rank, matches[i, PLACES]
+        left += int(rank >= 0)
+    count = taken = 0
+    while True:
+        best = kept = best_places = 0
+        for i in range(left):
+            rank, places = matches[i, KEY], matches[i, PLACES]
+            matches[kept, KEY], matches[kept, PLACES] = rank, places
+            free = int(places & taken == 0)
+            kept += free
+            better = rank * free > best
+            best, best_places = (rank, places) if better else (best, best_places)
+        if kept == 0:
+            return count
+        out[count] = best & 0xFFFFFFFF
+        count, left, taken = count + 1, kept, best_places
+
+
+@inlined
+def _consider(
+    self: Conjunctions, g: int, h: int, delta: float, threshold: float, weights: Weights
+) -> None:
+    """Lines 2 to 7 of Algorithm 2, for two features with no member in common."""
+    key = self.sets.rows[g, KEY] ^ self.sets.rows[h, KEY]
+    entry, evidence = cand.entry_of(self.candidates, key), self.candidates.evidence
+    if evidence[entry, COUNT] == SETTLED:
+        return
+    plus = self.growth.relevance == IFDD_PLUS
+    psi = evidence[entry, PSI] = evidence[entry, PSI] + (delta if plus else abs(delta))
+    count = evidence[entry, COUNT] = evidence[entry, COUNT] + 1
+    relevant = psi * psi > threshold * threshold * (count if plus else 1.0)
+    if relevant and count >= self.growth.least_count:
+        evidence[entry, COUNT] = SETTLED
+        if trie.has_room(self.sets) and not trie.is_known(self.sets, key):
+            _add(self.sets, g, h, self.growth.sparsify, weights.theta)
+
+
+@kernel
+def _add(sets: Sets, g: int, h: int, replaces_parents: bool, theta: Floats) -> None:
+    new = trie.add_union(sets, g, h)
+    if replaces_parents:
+        for column in range(theta.shape[1]):
+            theta[new, column] = theta[g, column] + theta[h, column]

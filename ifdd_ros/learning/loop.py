@@ -1,0 +1,72 @@
+"""The one loop: a learner in a world, for training and for scoring alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ifdd_ros.jit import inlined
+from ifdd_ros.learning.arrays import Floats, Ints, State, copy_first, ints
+from ifdd_ros.learning.protocols import NONE, World
+from ifdd_ros.learning.step import EPISODES, Behaviour, Learner, step
+
+AGE, TERMINALS, PENDING = range(3)
+GOES_ON, TRUNCATED, TERMINAL = range(3)
+
+
+class Run(NamedTuple):
+    """A world and where it stands."""
+
+    world: World
+    cap: int  # steps an episode
+    state: State
+    rng: Ints
+    counts: Ints  # [the AGE of this episode, TERMINALS reached so far, the PENDING action]
+
+
+class Trace(NamedTuple):
+    """The first steps of a call to `loop`, as many as it has rows."""
+
+    states: State  # before the step
+    actions: Ints
+    rewards: Floats
+    ends: Ints  # GOES_ON, TRUNCATED or TERMINAL
+
+    @staticmethod
+    def empty(steps: int, state: State) -> "Trace":
+        states = np.zeros((steps, len(state)), state.dtype)
+        return Trace(states, ints(steps), np.zeros(steps), ints(steps))
+
+
+@inlined
+def play(run: Run, action: int) -> tuple[float, int]:
+    """One step of the world: its reward, and whether the episode ends."""
+    reward, terminal = run.world.advance(run.state, action, run.rng)
+    run.counts[AGE] += 1
+    run.counts[TERMINALS] += terminal
+    return reward, TERMINAL if terminal else TRUNCATED if run.counts[AGE] >= run.cap else GOES_ON
+
+
+@inlined
+def restart(run: Run) -> None:
+    run.world.begin(run.state, run.rng)
+    run.counts[AGE], run.counts[PENDING] = 0, NONE
+
+
+def loop(
+    learner: Learner, behaviour: Behaviour, run: Run, learn: bool, steps: int, trace: Trace
+) -> None:
+    """Take `steps` steps."""
+    for i in range(steps):
+        action = run.counts[PENDING]
+        if action == NONE:
+            action = step(learner, behaviour, NONE, 0.0, run.state, False)
+        if i < len(trace.actions):
+            copy_first(len(run.state), run.state, trace.states[i])
+        reward, end = play(run, action)
+        if i < len(trace.actions):
+            trace.actions[i], trace.rewards[i], trace.ends[i] = action, reward, end
+        taken = action if learn else NONE
+        run.counts[PENDING] = step(learner, behaviour, taken, reward, run.state, end == TERMINAL)
+        if end != GOES_ON:
+            restart(run)
+            learner.counts[EPISODES] += learn

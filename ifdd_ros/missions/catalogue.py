@@ -1,0 +1,30 @@
+"""Each mission by its name."""
+
+from collections.abc import Callable
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.learning.problem import Problem
+from ifdd_ros.missions import pst_task
+from ifdd_ros.missions.flyable import Flyable
+from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.settings.learner import LearnerSettings
+from ifdd_ros.settings.mission import MissionSettings
+
+_PROBLEMS: dict[str, Callable[[MissionSettings, LearnerSettings], Problem]] = {
+    "pst": pst_task.describe,
+    "psm": pst_task.describe,
+}
+FLYABLE: dict[str, Callable[[MissionSettings], Flyable]] = {
+    "pst": Patrol,
+    "psm": Patrol,
+}
+
+
+def problem_of(mission: MissionSettings, learner: LearnerSettings) -> Problem:
+    return _PROBLEMS[mission.name](mission, learner)
+
+
+def flyable(mission: MissionSettings) -> Flyable:
+    if mission.name not in FLYABLE:
+        raise InputError(f"mission.name: {mission.name} has no aircraft to fly")
+    return FLYABLE[mission.name](mission)

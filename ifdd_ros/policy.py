@@ -1,0 +1,49 @@
+"""A trained policy, for use from Python."""
+
+import dataclasses
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ifdd_ros import checkpoint
+from ifdd_ros.agent import BY_RULE, GREEDY, Agent
+from ifdd_ros.errors import InputError
+from ifdd_ros.learning.arrays import State, Stored
+from ifdd_ros.missions.catalogue import FLYABLE, flyable
+from ifdd_ros.settings import Settings
+
+
+class Policy:
+    """Greedy, guarded and deterministic. It learns nothing, and threads may share it."""
+
+    def __init__(self, settings: Settings, stored: Stored) -> None:
+        """With nothing `stored`, it is the mission's rule."""
+        learner = dataclasses.replace(settings.learner, guard=True, ties="fewest_moves")
+        self.settings, self.stored = settings, stored
+        self.agent = Agent(dataclasses.replace(settings, learner=learner), stored)
+        self.behaviour = GREEDY if stored else BY_RULE
+        self._mission = flyable(settings.mission) if settings.mission.name in FLYABLE else None
+        self._acting = threading.Lock()
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Policy":
+        loaded = checkpoint.load(path)
+        try:
+            return cls(loaded.settings, loaded.policy)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    def act(self, rows: Sequence[Any] | State) -> tuple[int, ...]:
+        """One command a UAV (0 retreat, 1 loiter, 2 advance) for one row a UAV.
+
+        A row is zone, fuel, motor ok and camera ok; zone -1 marks a UAV that is not available. A
+        domain without aircraft takes its flat state, and gives its action alone in the tuple.
+        """
+        mission = self._mission
+        state = mission.state_of(rows) if mission else np.asarray(rows)
+        with self._acting:
+            action = self.agent.step(state, self.behaviour)
+        return mission.commands_of(action) if mission else (action,)

@@ -12,6 +12,15 @@ _DRIFT = 1e-3  # how fast two clocks may part, in seconds a second
 _PATIENCE = 30  # stale periods after which a steady lag counts as the sender's clock being set
 
 
+def _header_stamp(message: Any) -> float:
+    stamp = message.header.stamp
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def _px4_stamp(message: Any) -> float:
+    return float(message.timestamp * 1e-6)
+
+
 class Channel(Generic[T]):
     def __init__(
         self, role: str, source: Source, stale_seconds: float, read: Callable[[Any], T | None]
@@ -24,6 +33,7 @@ class Channel(Generic[T]):
         self.error = ""
         self.distrusted = False
         self._read = read
+        self._stamp_of = _px4_stamp if source.type.startswith("px4_msgs/") else _header_stamp
         self._stamp = self._lagging_since = self._least_offset = math.inf
 
     def receive(self, message: Any, now: float) -> None:
@@ -41,11 +51,15 @@ class Channel(Generic[T]):
                 self.expires = now + self.stale_seconds - self._lag(message, now)
                 self.value, self.received, self.error = value, now, ""
 
+    @property
+    def heard(self) -> bool:
+        return self.received > -math.inf
+
     def problem(self, now: float) -> str:
         """Why the reading is unknown, or nothing."""
         if now <= self.expires:
             return ""
-        if self.received == -math.inf:
+        if not self.heard:
             cause = "is silent"
         elif now - self.received > self.stale_seconds:
             cause = "is stale"
@@ -61,8 +75,7 @@ class Channel(Generic[T]):
     def _lag(self, message: Any, now: float) -> float:
         """How much longer this message took than the quickest. The clocks need not agree."""
         try:
-            time = message.header.stamp
-            stamp: float = time.sec + time.nanosec * 1e-9
+            stamp = self._stamp_of(message)
         except AttributeError:
             return 0.0
         offset, previous, self._stamp = now - stamp, self._stamp, stamp

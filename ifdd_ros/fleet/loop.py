@@ -29,6 +29,7 @@ from ifdd_ros.settings.schema import nearest
 
 _EPSILON = 1e-6  # of a step; a sum of tick periods is not exact
 _REORDERING = 1e-7  # seconds of rounding, which are no rewind
+_BLIND_SECONDS = 10.0
 _MAX_EVENTS = 1000
 _REJOINING = "its readings have only just come back"
 
@@ -72,6 +73,7 @@ class Fleet:
         self.pilot, self._ignored = pilot, ignored
         self._commanding = settings.control.mode == "command"
         self._rejoin_seconds = min(self._control.stale_seconds, self._control.step_seconds / 4)
+        self._blind_seconds = max(_BLIND_SECONDS, 2 * self._control.stale_seconds)
         self.new_episode()
         self.topics: dict[str, Topic] = {}
         for topic, channels in self._routes.items():
@@ -122,15 +124,18 @@ class Fleet:
                 return self._decide(now, now, "the step overran")
             return self._decide(now, now if control.lockstep else step.due, step.cut)
         if self._commanding:
-            cause = self._dispatcher.danger(self.away, now, remaining) or self._interruption
-            if cause:
+            danger = self._dispatcher.danger(self.away, now, remaining)
+            if cause := self._interruption or danger:
                 return self._decide(now, now, f"interrupted: {cause}")
         return None
 
     def goal(self, index: int) -> Point | None:
         """An aircraft's goal, east, north and up from its own origin."""
-        point, origin = self.orders[index].point, self.aircraft[index].origin
-        if point is None or origin is None:
+        locator, point = self.aircraft[index].locator, self.orders[index].point
+        origin = locator.origin
+        # Unseen for long, it may reboot, and the goal would then lead elsewhere. With none, its
+        # onboard node takes it home or keeps it down.
+        if point is None or origin is None or self._now - locator.seen > self._blind_seconds:
             return None
         return point[0] - origin[0], point[1] - origin[1], point[2] - origin[2]
 
@@ -218,7 +223,7 @@ class Fleet:
         state, flaw = dispatcher.state(self.away, now)
         cut, flown = cut or flaw, None
         if last and not cut:
-            flown = dispatcher.flown(last.state, last.commands, state)
+            flown = dispatcher.flown(last.state, state)
             cut = "" if flown else "a move that the mission does not have"
         plan = dispatcher.plan(state)
         choice, commands, source = self._choose(state, flown, plan)

@@ -90,5 +90,5 @@ class Dispatcher(Protocol):
     def danger(self, away: Sequence[str], now: float, remaining: float) -> str:
         """Why the orders cannot stand for the `remaining` part of the step, if they cannot."""
 
-    def flown(self, before: Rows, asked: Commands, after: Rows) -> Commands | None:
+    def flown(self, before: Rows, after: Rows) -> Commands | None:
         """The commands that lead from one state to the other, if any do."""

@@ -62,7 +62,7 @@ class PatrolDispatcher:
     def _stand_in(self, one: Tracker, now: float) -> tuple[int, str]:
         """The zone under which an aircraft between zones is counted."""
         if self._passive:  # other people's flights do not keep to our steps
-            if one.last_zone is not None and now - one.entered <= self._step:
+            if one.last_zone is not None and now - one.locator.entered <= self._step:
                 return one.last_zone, ""
             return ABSENT, "it is outside all zones"
         assert one.position is not None
@@ -151,6 +151,8 @@ class PatrolDispatcher:
         found = ""
         for flight, why in zip(self._flights, away, strict=True):
             one = flight.aircraft
+            if why and not one.taken and self._to_safety(one, why).zone != one.goal:
+                found = f"{one.name}: it is not where it was last seen"
             if why or flight.recalled:
                 continue
             if one.zone is None and one.goal is not None:
@@ -194,13 +196,6 @@ class PatrolDispatcher:
         short = gauge.below_floor or gauge.units + gauge.reserve_units / 2 < gauge.burn
         return one.zone == BASE and short
 
-    def flown(self, before: Rows, asked: Commands, after: Rows) -> Commands | None:
-        zones = after[:, 0].tolist()
-        if self._tidy and self._mission.expected(before, asked)[:, 0].tolist() == zones:
-            return asked  # a move that the rules forbid is no loiter, though it goes nowhere
-        moves = tuple(
-            new - old + LOITER for old, new in zip(before[:, 0].tolist(), zones, strict=True)
-        )
-        if min(moves) < RETREAT or max(moves) > ADVANCE:
-            return None
-        return moves if self._mission.expected(before, moves)[:, 0].tolist() == zones else None
+    def flown(self, before: Rows, after: Rows) -> Commands | None:
+        moves = tuple((after[:, 0] - before[:, 0] + LOITER).tolist())
+        return moves if min(moves) >= RETREAT and max(moves) <= ADVANCE else None

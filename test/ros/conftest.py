@@ -9,6 +9,9 @@ import time
 
 import pytest
 
+from ifdd_ros import settings
+from ifdd_ros.pilot import Pilot
+
 _domains = itertools.count(os.getpid() * 7)
 PATIENCE = 60  # a cold compile or a slow discovery on a busy machine; tests never wait it out
 
@@ -90,6 +93,12 @@ class Ros:
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.shutdown()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_learner():
+    """Fill the cache once, so that no two nodes compile side by side."""
+    Pilot(settings.load(), None).close()
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,315 @@
+"""From each stack's messages to zone, fuel and health."""
+
+import math
+from types import SimpleNamespace as Fields
+
+import numpy as np
+import pytest
+
+from fleet_rig import (
+    ADVANCE,
+    BETWEEN,
+    LOITER,
+    RETREAT,
+    ZONES,
+    Rig,
+    Scripted,
+    battery,
+    charge,
+    header,
+    health,
+    pose,
+    status,
+)
+from ifdd_ros.settings.geodesy import Datum
+
+
+def flying(**first):
+    return Rig(Scripted(LOITER, LOITER), first=first).put("uav1", "target", 9)
+
+
+def first(rig):
+    return rig.fleet.aircraft[0]
+
+
+@pytest.mark.parametrize(
+    ("percentage", "fuel"),
+    [(1, 10), (0.95, 10), (0.949, 9), (0.575, 5), (0.5, 4), (0.275, 1), (0.27, 0), (0, 0)],
+)
+def test_fuel_follows_the_formula_in_single_precision(percentage, fuel):
+    rig = Rig()
+    rig.messages["uav1/battery"] = battery(np.float32(percentage))
+    assert rig.tick().state[0][1] == fuel
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        battery(-0.01),
+        battery(-1),
+        battery(math.nan),
+        battery(math.inf),
+        battery(0.9, present=False),
+        None,
+    ],
+)
+@pytest.mark.parametrize(
+    ("where", "order"), [("base", (LOITER, "base")), ("target", (RETREAT, "refuel"))]
+)
+def test_unknown_fuel_is_neither_empty_nor_full(message, where, order):
+    rig = Rig(Scripted(ADVANCE, LOITER)).put("uav1", where)
+    rig.messages["uav1/battery"] = message
+    assert rig.run(70).order() == order
+    assert {decision.state[0][0] for decision in rig.decisions} == {-1}
+    assert not rig.pilot.lessons
+
+
+def test_a_declared_scale_is_kept_to():
+    rig = flying(battery={"scale": 100})
+    rig.messages["uav1/battery"] = battery(86.34)
+    assert rig.tick().state[0][1] == 8
+    rig.messages["uav1/battery"] = battery(0.9)
+    assert rig.tick().state[0][1] == 0
+
+
+def test_a_wrong_scale_is_named_and_no_later_value_is_believed():
+    rig = flying()
+    for percentage in (86.34, 0.9):
+        rig.messages["uav1/battery"] = battery(percentage)
+        assert "set aircraft[0].battery.scale" in first(rig.run(5)).problem
+    rig.fleet.let_back("uav1")
+    assert first(rig.run(1)).problem == ""
+
+
+def test_a_voltage_floor_outranks_the_percentage_but_a_short_sag_does_not():
+    rig = flying(battery={"voltage_floor": 14.0}).run(1)
+    rested = rig.messages["uav1/battery"]
+    rig.messages["uav1/battery"] = sagging = battery(1.0, voltage=13.5)
+    rig.run(1.5).messages["uav1/battery"] = rested
+    assert first(rig.run(1)).fuel == 9
+    rig.messages["uav1/battery"] = sagging
+    assert (first(rig.run(2.5)).fuel, rig.order()) == (0, (RETREAT, "refuel"))
+    rig.put("uav1", "refuel").messages["uav1/battery"] = battery(1.0, voltage=14.3)
+    assert first(rig.run(5)).fuel == 0  # it has only rebounded
+    rig.messages["uav1/battery"] = battery(1.0, voltage=16.7)
+    assert first(rig.run(0.5)).fuel == 10
+
+
+def test_fuel_rises_only_with_a_fresh_pack_on_a_pad():
+    rig = flying().put("uav1", fuel=5.9).run(1)
+    assert first(rig.put("uav1", fuel=10).run(1)).fuel == 5
+    assert first(rig.put("uav1", "refuel", 6.5).run(1)).fuel == 5
+    assert first(rig.put("uav1", fuel=10).run(1)).fuel == 10
+
+
+def test_a_stuck_battery_reading_brings_it_home():
+    rig = flying().run(55)
+    assert rig.order() == (LOITER, "target")
+    assert rig.run(10).order() == (RETREAT, "refuel")
+
+
+def test_a_frozen_pose_brings_it_home_and_is_not_learned():
+    rig = Rig(Scripted(ADVANCE, LOITER)).put("uav1", "relay")
+    rig.messages["uav1/battery"] = lambda now: battery(charge(9 - (now - 100) / 20))
+    assert "frozen" in first(rig.run(30)).problem
+    assert rig.order() == (RETREAT, "refuel")
+    assert not rig.pilot.lessons
+    assert first(rig.put("uav1", (390, 0, 40)).run(0.5)).problem == ""
+
+
+@pytest.mark.parametrize(
+    ("stamp", "problem"),
+    [
+        (lambda now: min(now, 105), "delayed"),  # the same message again and again
+        (lambda now: now if now < 105 else 105 + (now - 105) / 4, "delayed"),  # a growing queue
+        (lambda now: now + 1e6, ""),  # the two clocks differ
+        (lambda now: now + 1e6 + (3600 if now > 105 else 0), ""),  # its clock is stepped
+        (lambda now: now + 1e6 - (3600 if now > 105 else 0), ""),
+        (lambda now: 0, ""),
+    ],
+)
+def test_old_data_is_told_from_a_clock_that_differs(stamp, problem):
+    rig = flying()
+    rig.messages["uav1/pose"] = lambda now: pose((800, 0, 40), stamp(now))
+    assert first(rig.run(10)).problem.rpartition(" ")[2] == problem
+    assert len(rig.decisions) == 1 + bool(problem)
+
+
+def test_it_takes_more_to_leave_a_zone_than_to_enter_it():
+    rig = flying()
+    places = (772, 776, 772, 769, 772)
+    assert [first(rig.put("uav1", (x, 0, 90)).run(0.5)).zone for x in places] == [
+        None,
+        3,
+        3,
+        None,
+        None,
+    ]
+
+
+def test_the_worst_health_report_wins():
+    rig = flying()
+    rig.messages["uav1/health"] = [health(motor=False), health()]
+    assert rig.tick().state[0][2:] == [0, 1]
+    rig.messages["uav1/health"] = Fields(
+        status=[status("esc: motor", 1), status("camera", 2), status("camera")]
+    )
+    assert (first(rig.run(3)).motor, first(rig).camera) == (True, False)
+    rig.messages["uav1/health"] = Fields(status=[status("motor", 3), status("camera")])
+    assert "STALE" in first(rig.run(0.5)).problem
+
+
+def test_health_from_a_flag_and_from_a_topics_age():
+    rig = flying(motor={"kind": "flag", "topic": "ok"}, camera={"kind": "age", "topic": "info"})
+    rig.messages |= {"uav1/ok": Fields(data=True), "uav1/info": Fields()}
+    assert rig.tick().state[0][2:] == [1, 1]
+    rig.messages |= {"uav1/ok": Fields(data=False), "uav1/info": None}
+    assert (first(rig.run(3)).motor, first(rig).camera, first(rig).problem) == (False, False, "")
+
+
+def test_a_missing_field_is_named():
+    assert "remaining" in first(flying(battery={"field": "remaining"}).run(1)).problem
+
+
+def test_origins_apply_to_readings_and_goals_alike():
+    rig = Rig(Scripted(ADVANCE, LOITER), first={"origin": [50, 5, 0]})
+    assert [row[0] for row in rig.tick().state] == [1, 0]  # both report (0, 0)
+    assert rig.fleet.goal(0) == (350, -5, 40)
+
+
+def test_a_degree_is_as_long_as_the_tables_say():
+    # At 45 degrees on WGS 84, one of latitude is 111,132 m and one of longitude 78,847 m.
+    datum = Datum(45, 179.999)
+    assert datum.to_site(45.005, 179.999) == pytest.approx((0, 555.66), abs=0.01)
+    assert datum.to_site(45, -179.996)[0] == pytest.approx(394.235, abs=0.01)
+    assert datum.to_site(*datum.to_geodetic(9000, -15000)) == pytest.approx(
+        (9000, -15000), abs=1e-3
+    )
+
+
+def fix(east):
+    return Fields(latitude=45.0, longitude=7 + east / 78847, status=Fields(status=0))
+
+
+def test_zones_in_degrees_measure_each_origin_and_again_after_a_reboot():
+    zones = {
+        name: {"latitude": 45, "longitude": fix(x).longitude, "height": z, "radius": zone["radius"]}
+        for name, zone in ZONES.items()
+        for x, _, z in [zone["position"]]
+    }
+    rig = Rig(Scripted(ADVANCE, LOITER), zones=zones)
+    rig.messages |= {"uav1/fix": fix(400), "uav2/fix": fix(3)}
+    assert [row[0] for row in rig.tick().state] == [2, 0]
+    assert rig.fleet.goal(0) == pytest.approx((400, 0, 40), abs=0.1)
+    rig.messages |= {"uav2/pose": None, "uav2/fix": None}
+    rig.run(5).put("uav2", (0, 0, 0)).run(5)
+    assert "origin is unknown" in rig.fleet.away[1]
+    rig.messages["uav2/fix"] = fix(52)  # the crew carried it to the other pad
+    assert rig.run(1).fleet.aircraft[1].zone == 1
+    assert rig.fleet.goal(1) == pytest.approx((-2, 0, 0), abs=0.1)
+
+
+def mavros(where="target"):
+    rig = Rig(Scripted(LOITER, LOITER), first={"stack": "mavros", "hardware_id": "uas:///uas1"})
+    rig.messages |= {
+        "uav1/mavros/battery": [battery(0.9, location="id0"), battery(-0.01, location="id1")],
+        "uav1/mavros/local_position/pose": pose(ZONES[where]["position"]),
+        "/diagnostics": system("uas:///uas1", "Ok"),
+    }
+    return set_mode(rig, "OFFBOARD")
+
+
+def system(hardware_id, motors):
+    return Fields(
+        status=[status("mavros: System", 2, hardware_id, **{"motor outputs / control": motors})]
+    )
+
+
+def set_mode(rig, mode, armed=True):
+    rig.messages["uav1/mavros/state"] = Fields(mode=mode, armed=armed)
+    return rig.run(0.5)
+
+
+def test_mavros_picks_its_pack_and_its_own_motor_keys():
+    rig = mavros()
+    rig.messages["/diagnostics"] = [system("uas:///uas1", "Ok"), system("uas:///uas2", "Fail")]
+    assert rig.next_decision().state[0] == [3, 9, 1, 1]  # the level is no motor flag
+    rig.messages["/diagnostics"] = system("uas:///uas1", "Fail")
+    assert rig.tick().state[0] == [3, 9, 0, 1]
+
+
+def test_after_a_takeover_it_is_out_until_the_operator_lets_it_back():
+    rig = set_mode(mavros(), "AUTO.RTL")
+    assert (rig.order(), rig.fleet.goal(0)) == ((None, None), None)
+    rig.messages["uav1/mavros/local_position/pose"] = pose((0, 0, 0))
+    set_mode(rig, "AUTO.LAND", armed=False).run(5)
+    assert set_mode(rig, "OFFBOARD").run(50).order() == (None, None)
+    assert not rig.pilot.lessons
+    rig.fleet.let_back("uav1")
+    assert rig.run(1).order() == (LOITER, "base")
+
+
+def test_a_pack_swap_is_no_takeover_and_moves_the_origin():
+    rig = mavros("refuel")
+    assert set_mode(rig, "AUTO.LAND").order() == (None, None)
+    set_mode(rig, "AUTO.LAND", armed=False)
+    powered = dict(rig.messages)
+    rig.messages |= {topic: None for topic in powered if "uav2" not in topic}
+    rig.run(5).messages = powered | {"uav1/mavros/local_position/pose": pose((0.1, 0, 0))}
+    set_mode(rig, "POSCTL", armed=False).run(1)
+    set_mode(rig, "POSCTL").run(1)
+    set_mode(rig, "OFFBOARD")
+    rig.pilot.commands = (ADVANCE, LOITER)
+    assert rig.next_decision().cut is None
+    assert rig.fleet.goal(0) == pytest.approx((350.1, 0, 40))
+
+
+def test_an_aircraft_that_wakes_outside_the_pads_stays_out():
+    rig = set_mode(mavros("refuel"), "POSCTL", armed=False)
+    rig.messages["uav1/mavros/local_position/pose"] = pose(BETWEEN)
+    set_mode(rig.run(1), "OFFBOARD").run(30)
+    assert "origin" in rig.fleet.away[0]
+
+
+def test_px4_is_north_east_down():
+    rig = Rig(first={"stack": "px4"})
+    out = "uav1/fmu/out/"
+    rig.messages |= {
+        f"{out}battery_status": Fields(remaining=0.8, connected=True, id=1),
+        f"{out}vehicle_local_position": Fields(x=3.0, y=400.0, z=-40.0, xy_valid=True),
+        f"{out}failsafe_flags": Fields(fd_motor_failure=False),
+        f"{out}vehicle_control_mode": Fields(flag_control_offboard_enabled=True, flag_armed=True),
+    }
+    assert (rig.tick().state[0], first(rig).position) == ([2, 8, 1, 1], (400, 3, 40))
+    rig.messages[f"{out}vehicle_local_position"].xy_valid = False
+    assert "xy_valid" in rig.tick().cut
+
+
+def test_ardupilot_tells_packs_apart_by_frame_id():
+    rig = Rig(first={"stack": "ardupilot_dds", "battery": {"pack": "1"}})
+    rig.messages |= {
+        "uav1/ap/battery": [
+            battery(0.5, header=header(0, "1")),
+            battery(0.3, header=header(0, "0")),
+        ],
+        "uav1/ap/pose/filtered": pose((50, 0, 0)),
+        "uav1/ap/status": Fields(mode=4, armed=True),
+    }
+    assert rig.tick().state[0] == [1, 4, 1, 1]
+
+
+@pytest.mark.parametrize(("volts", "fuel"), [(4.2, 10), (3.8, 3), (3.7, 0)])
+def test_a_crazyflie_has_only_volts(volts, fuel):
+    rig = Rig(first={"stack": "crazyswarm2"})
+    rig.messages["uav1/status"] = Fields(battery_voltage=volts)
+    assert rig.tick().state[0] == [0, fuel, 1, 1]
+
+
+def test_aerostack2_counts_to_a_hundred():
+    rig = Rig(first={"stack": "aerostack2"})
+    rig.messages |= {
+        "uav1/sensor_measurements/battery": battery(65.0),
+        "uav1/self_localization/pose": pose((800, 0, 40)),
+        "uav1/platform/info": Fields(offboard=True, armed=True),
+    }
+    assert rig.tick().state[0] == [3, 6, 1, 1]

@@ -1,0 +1,65 @@
+"""The site's part of the mission file."""
+
+import pytest
+
+from fleet_rig import ZONES, site, write
+from ifdd_ros import settings
+from ifdd_ros.errors import InputError
+from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.fleet.preflight import check_plan
+
+DEGREES = {"latitude": 45, "longitude": 7, "radius": 5}
+
+
+def with_zone(name, **zone):
+    return site(zones=ZONES | {name: zone})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (with_zone("refuel", position=[15, 0, 99], radius=10), "zones.refuel: overlaps zones.base"),
+        (with_zone("relay", position=[400, 0], radius=10), "zones.relay.position: expected 3"),
+        (with_zone("relay", position=[400, 0, 9], radius=0), "zones.relay.radius: 0 is outside"),
+        (with_zone("relay", radius=3), "zones.relay.position: missing"),
+        (with_zone("relay", **DEGREES), "zones.relay.height"),
+        (with_zone("relay", **DEGREES, height=40), "metres and degrees are mixed"),
+        (with_zone("realy", position=[0, 99, 0], radius=1), "zones.realy: .* did you mean relay"),
+        (site(zones={}), "zones: missing base"),
+        (site(mission={"uavs": 3}), "aircraft: lists 2, but mission.uavs is 3"),
+        (site(first={"name": "uav2"}), r"aircraft\[1\].name: uav2 is a duplicate"),
+        (site(first={"name": "uav-1"}), r"aircraft\[0\].name: 'uav-1' cannot be part of a ROS"),
+        (site(first={"namespace": "uav2"}), r"aircraft\[1\].position.topic: uav2/pose is also"),
+        (site(first={"stack": "mavlink"}), r"aircraft\[0\].stack"),
+        (site(first={"battery": {"reserve": 0.9, "full": 0.8}}), "battery.reserve"),
+        (site(first={"battery": {"topic": None}}), "battery.topic: missing"),
+        (site(first={"battery": {"field": None}}), "battery.voltage_curve: needed"),
+        (site(first={"battery": {"voltage_curve": [[3, 1], [4, 0]]}}), "battery.voltage_curve"),
+        (site(first={"camera": {"kind": "flag"}}), "camera.topic: missing"),
+        (site(first={"mode": {"topic": "mode"}}), "mode: standard has no preset"),
+        (site(first={"position": {"frame": "geodetic"}}), "position.frame: geodetic needs"),
+        (site(levels={"decide_ms": [9, 1]}), "control.levels.decide_ms"),
+    ],
+)
+def test_a_bad_site_is_refused_by_its_key(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        Fleet(settings.load(write(tmp_path, content)), None)
+
+
+@pytest.mark.parametrize("text", ["2", "1e-6"])
+def test_whole_numbers_and_exponents_are_numbers(tmp_path, text):
+    (tmp_path / "m.yaml").write_text(f"control: {{step_seconds: {text}, learning: off}}")
+    control = settings.load(tmp_path / "m.yaml").control
+    assert (control.step_seconds, control.learning) == (float(text), "off")
+
+
+def test_a_written_value_outranks_the_preset_and_survives_a_round_trip():
+    loaded = settings.from_dict(site(first={"stack": "aerostack2", "battery": {"scale": 1}}))
+    assert loaded.aircraft[0].sources().battery.scale == 1
+    assert settings.from_dict(loaded.to_dict()) == loaded
+
+
+def test_preflight_names_a_zone_too_far_for_one_step(tmp_path):
+    loaded = settings.from_dict(site(step_seconds=45, checkpoint=str(tmp_path / "saved.npz")))
+    findings = check_plan(loaded, Fleet(loaded, None).site, None, "/")
+    assert [finding.subject for finding in findings if finding.blocking] == ["zones.target"]

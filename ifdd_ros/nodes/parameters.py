@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Sequence
 from typing import Any
-from unittest import mock
 
 from rclpy.context import Context
 from rclpy.node import Node
@@ -38,8 +37,13 @@ def _ask_ros(node_name: str, ros_args: Sequence[str]) -> dict[str, Any]:
     """ROS ignores a block under the bare node name once there is a namespace, so ask twice."""
     context = Context()
     values: dict[str, Any] = {}
-    with mock.patch.dict(os.environ, ROS_AUTOMATIC_DISCOVERY_RANGE="OFF"):
-        runtime.init([*ros_args, "--ros-args", "--log-level", "fatal"], context)
+    environment = dict(os.environ)
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"  # it may prove to be a simulation
+    try:
+        runtime.init(ros_args, context)
+    finally:
+        del os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"]
+        os.environ.update(environment)
     try:
         for remap in (["--ros-args", "-r", "__ns:=/"], None):
             node = Node(

@@ -27,7 +27,8 @@ _STEPS = 15_000
 _RAMP_SECONDS = 12
 _EPISODES = 100
 _FRAME_SECONDS = 0.1
-_STALL_SECONDS = 180  # with no step: longer than a first compile on a slow computer
+_START_SECONDS = 180  # longer than a first compile on a slow computer
+_STALL_SECONDS = 30
 _PR_SET_PDEATHSIG = 1
 
 
@@ -100,9 +101,9 @@ def _new_folder(out: Path | None) -> Path:
 
 class _Node:
     def __init__(self, command: str, words: Sequence[str], folder: Path) -> None:
-        self._command, self._log = command, folder / f"{command}.log"
+        self._command, self.log = command, folder / f"{command}.log"
         prctl = ctypes.CDLL(None).prctl
-        with self._log.open("w") as log:
+        with self.log.open("w") as log:
             # In a session of its own, Ctrl-C reaches it only through us; if we are killed, it ends.
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "ifdd_ros", command, *words],
@@ -117,8 +118,8 @@ class _Node:
         self.process.terminate()
         printed, _ = self.process.communicate()
         if self.process.returncode:
-            last = ["it said nothing", *self._log.read_text().splitlines()][-1]
-            raise InputError(f"{self._command}: {last.removeprefix('ifdd-ros: ')} ({self._log})")
+            last = ["it said nothing", *self.log.read_text().splitlines()][-1]
+            raise InputError(f"{self._command}: {last.removeprefix('ifdd-ros: ')} ({self.log})")
         result: dict[str, Any] = json.loads(printed.splitlines()[-1])
         return result
 
@@ -157,8 +158,9 @@ def _watch(chosen: Settings, nodes: Sequence[_Node], rule_coverage: float) -> No
         now = time.monotonic()
         if watcher.status.get("steps", 0) > steps:
             steps, moved_at = watcher.status["steps"], now
-        if now - moved_at > _STALL_SECONDS:
-            raise InputError("the two nodes do not hear each other: is DDS allowed on localhost?")
+        if now - moved_at > (_STALL_SECONDS if steps else _START_SECONDS):
+            cause = f"stopped at step {steps}" if steps else "do not hear each other on localhost"
+            raise InputError(f"the two nodes {cause}; their logs are in {nodes[0].log.parent}")
         if now - drawn_at >= _FRAME_SECONDS:
             drawn_at = now
             draw()

@@ -6,7 +6,6 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.panel import Panel
-from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
@@ -45,9 +44,7 @@ class View:
             "",
             self._chart(inner),
             "",
-            ProgressBar(
-                self._steps, status["steps"], inner, complete_style=_GOOD, finished_style=_GOOD
-            ),
+            self._progress(status["steps"], inner),
             self._figures(status, server),
         ]
         title = "[bold]Greedy-GQ-iFDD⁺ learns to keep the target under watch[/]"
@@ -114,6 +111,10 @@ class View:
             line.append(f" rule {self._rule:.0%}" if row == rule_row else "", _BAD)
             lines.append(line)
         return Group(*lines)
+
+    def _progress(self, steps: int, width: int) -> Text:
+        done = round(width * min(1.0, steps / self._steps))
+        return Text.assemble(("━" * done, _GOOD), ("─" * (width - done), _IDLE))
 
     def _figures(self, status: Status, server: Mapping[str, str]) -> Text:
         figures = {

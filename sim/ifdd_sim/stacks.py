@@ -36,6 +36,11 @@ class Sample:
 Writer = Callable[[Sample], list[Any]]
 
 
+def _px4(now: Sample, **fields: object) -> list[Any]:
+    """PX4 has no header, and counts in microseconds."""
+    return [Fields(timestamp=now.stamp.sec * 10**6 + now.stamp.nanosec // 1000, **fields)]
+
+
 class Stack:
     """Turns one airframe's samples into the messages of its sources."""
 
@@ -56,7 +61,7 @@ class Stack:
             "diagnostic_msgs/DiagnosticArray": lambda now: self._diagnostics(now, source.topic),
             "std_msgs/Bool": lambda _: self._flag(role),
             "sensor_msgs/CameraInfo": lambda now: self._alive(now, role),
-            "px4_msgs/FailsafeFlags": lambda _: [Fields(fd_motor_failure=not self._works("motor"))],
+            "px4_msgs/FailsafeFlags": self._px4_failsafe,
             "mavros_msgs/State": self._mavros_state,
             "ardupilot_msgs/Status": self._ardupilot_status,
             "px4_msgs/VehicleControlMode": self._px4_mode,
@@ -97,7 +102,9 @@ class Stack:
         remaining = now.charge if now.charge >= 0 else -1.0
         pack = self._sources.battery.pack or ""
         number = int(pack) if pack.isdecimal() else 1
-        return [Fields(connected=True, remaining=remaining, voltage_v=self._craft.volts, id=number)]
+        return _px4(
+            now, connected=True, remaining=remaining, voltage_v=self._craft.volts, id=number
+        )
 
     def _crazyflie_status(self, now: Sample) -> list[Any]:
         volts = self._craft.volts if now.charge >= 0 else 0.0
@@ -113,11 +120,12 @@ class Stack:
     def _px4_position(self, now: Sample) -> list[Any]:
         valid = not math.isnan(now.local[0])
         east, north, up = now.local if valid else (0.0, 0.0, 0.0)
-        return [Fields(x=north, y=east, z=-up, xy_valid=valid, z_valid=valid)]
+        return _px4(now, x=north, y=east, z=-up, xy_valid=valid, z_valid=valid)
 
     def _geodetic(self, now: Sample) -> tuple[float, float] | None:
-        unknown = self._datum is None or math.isnan(now.site[0])
-        return None if unknown or not self._datum else self._datum.to_geodetic(*now.site[:2])
+        if self._datum is None or math.isnan(now.site[0]):
+            return None
+        return self._datum.to_geodetic(*now.site[:2])
 
     def _fix(self, now: Sample) -> list[Any]:
         fix = self._geodetic(now)
@@ -127,7 +135,7 @@ class Stack:
 
     def _px4_fix(self, now: Sample) -> list[Any]:
         fix = self._geodetic(now)
-        return [Fields(lat=fix[0], lon=fix[1])] if fix else []
+        return _px4(now, lat=fix[0], lon=fix[1]) if fix else []
 
     def _works(self, part: str) -> bool:
         return self._craft.motor_ok if part == "motor" else self._craft.camera_ok
@@ -180,8 +188,11 @@ class Stack:
         mode = _GUIDED if self._ours else _LOITER
         return [Fields(header=self._header(now), armed=self._craft.armed, mode=mode)]
 
-    def _px4_mode(self, _: Sample) -> list[Any]:
-        return [Fields(flag_armed=self._craft.armed, flag_control_offboard_enabled=self._ours)]
+    def _px4_failsafe(self, now: Sample) -> list[Any]:
+        return _px4(now, fd_motor_failure=not self._craft.motor_ok)
+
+    def _px4_mode(self, now: Sample) -> list[Any]:
+        return _px4(now, flag_armed=self._craft.armed, flag_control_offboard_enabled=self._ours)
 
     def _aerostack_info(self, now: Sample) -> list[Any]:
         header, armed = self._header(now), self._craft.armed

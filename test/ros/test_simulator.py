@@ -1,0 +1,115 @@
+"""The simulator node and the demo, against the real policy server."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ifdd_ros import checkpoint, settings
+from ifdd_ros.experiments.train import train
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize(
+    ("preset", "overrides"),
+    [
+        (None, ["learner.seed=3", "mission.episode_steps=150"]),
+        ("paper", ["learner.seed=4", "mission.uavs=3", "mission.rules=text"]),
+    ],
+)
+def test_the_demo_learns_over_ros_exactly_what_offline_training_learns(
+    start, tmp_path, preset, overrides
+):
+    options = [f"--set={text}" for text in overrides] + ([f"--preset={preset}"] if preset else [])
+    demo = start("demo", "--steps", 1000, "--json", "--out", tmp_path / "out", *options)
+    assert demo.popen.wait(180) == 0
+    result = json.loads(demo.stdout)
+    assert (result["steps"], result["missed_deadlines"]) == (1000, 0)
+    assert (result["crashes"] > 0) == (preset == "paper")  # so its episodes end in crashes too
+    assert result["tick_p99_us"] > 0 and 0 <= result["coverage"] < 1 and result["total_reward"]
+
+    live = checkpoint.load(result["checkpoint"]).learner
+    offline = train(settings.load(None, overrides, preset), 1000).learner
+    assert np.count_nonzero(offline["theta"]) > 50
+    for name in live.keys() - {"counts"}:
+        np.testing.assert_array_equal(live[name], offline[name], err_msg=name)
+
+
+def test_the_demo_draws_the_fleet_and_sums_up_when_interrupted(tmp_path):
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "ifdd_ros", "demo", "--out", tmp_path / "out"]
+    environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"}
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=environment) as demo:
+        os.close(terminal)
+        shown = b""
+        while "▲".encode() not in shown:  # an aircraft is up
+            shown += os.read(screen, 65536)
+        demo.send_signal(signal.SIGINT)
+        with pytest.raises(OSError):  # how a terminal ends
+            while True:
+                shown += os.read(screen, 65536)
+    os.close(screen)
+    assert demo.returncode == 0
+    assert all(word in shown for word in (b"uav4", b"coverage", b"rotation rule"))
+    assert checkpoint.load(tmp_path / "out/policy.npz")
+
+
+def test_the_demo_leaves_a_used_folder_alone(start, tmp_path):
+    (tmp_path / "policy.npz").write_text("mine")
+    demo = start("demo", "--out", tmp_path)
+    assert demo.popen.wait(60) == 2
+    assert "is not empty" in demo.stderr
+    assert (tmp_path / "policy.npz").read_text() == "mine"
+
+
+def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(ros, start):
+    from std_msgs.msg import String
+
+    decisions = ros.listen(String, "/sim/policy_server/decisions", latched=True)
+    statuses = ros.listen(String, "/sim/simulator/status")
+    options = [
+        ROOT / "config/faults.yaml",
+        "--set=simulation.speed=1000",
+        "--set=simulation.telemetry_hz=0.2",
+        "--set=control.stale_seconds=20",
+        "--set=onboard.silence_seconds=30",
+    ]
+    server = start("serve", *options)
+    ros.until(lambda: ros.node.count_subscribers("/clock"))
+    simulator = start("simulate", *options)
+    ros.until(
+        lambda: len(decisions) > 40 and statuses and json.loads(statuses[-1].data)["steps"] > 25
+    )
+
+    outside = {
+        name for name, _ in ros.node.get_topic_names_and_types() if not name.startswith("/sim/")
+    }
+    assert outside <= {"/clock", "/rosout", "/parameter_events", "/ifdd_ros/servers"}
+    assert simulator.stop() == server.stop() == 0
+    status = json.loads(statuses[-1].data)
+    assert status["crashes"] == 0 and status["coverage"] > 0.1
+    flown = {goal for message in decisions for goal in json.loads(message.data)["goals"]}
+    assert {"refuel", "relay", "target"} <= flown
+    assert all(fault in server.stderr for fault in ("is stale", "is delayed", "is invalid"))
+
+
+def test_real_time_ends_after_its_steps_and_publishes_no_clock(ros, start):
+    from sensor_msgs.msg import BatteryState
+
+    batteries = ros.listen(BatteryState, "/sim/uav4/battery")
+    simulator = start(
+        "simulate", "--set=control.step_seconds=2", "--set=simulation.steps=3", "--json"
+    )
+    ros.until(lambda: len(batteries) > 2)
+    assert batteries[-1].present and batteries[-1].percentage == pytest.approx(1, abs=0.01)
+    assert abs(batteries[-1].header.stamp.sec - ros.node.get_clock().now().nanoseconds * 1e-9) < 30
+    assert not ros.node.count_publishers("/clock")
+    assert simulator.popen.wait(60) == 0
+    assert json.loads(simulator.stdout)["steps"] == 3

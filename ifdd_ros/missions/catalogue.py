@@ -4,19 +4,22 @@ from collections.abc import Callable
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.problem import Problem
-from ifdd_ros.missions import pst_task
+from ifdd_ros.missions import pst_task, rescue_task
 from ifdd_ros.missions.flyable import Flyable
 from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
 
 _PROBLEMS: dict[str, Callable[[MissionSettings, LearnerSettings], Problem]] = {
     "pst": pst_task.describe,
     "psm": pst_task.describe,
+    "rescue": rescue_task.describe,
 }
 FLYABLE: dict[str, Callable[[MissionSettings], Flyable]] = {
     "pst": Patrol,
     "psm": Patrol,
+    "rescue": Sortie,
 }
 
 

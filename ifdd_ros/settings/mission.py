@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ifdd_ros.errors import InputError
+from ifdd_ros.settings.rescue import MAX_NODES, People, check_rescue
 from ifdd_ros.settings.schema import limits
 
 MAX_UAVS = 32
@@ -25,13 +26,24 @@ class MissionSettings:
     fuel_cost: float = field(default=1.0, metadata=limits(0, 1e9))
     crash_cost: float = field(default=50.0, metadata=limits(0, 1e9))
     episode_steps: int = field(default=1000, metadata=limits(1, 10**6))
+    # Rescue alone:
+    edges: tuple[tuple[int, int], ...] = field(default=(), metadata=limits(0, MAX_NODES - 1))
+    people: tuple[People, ...] = ()
+    save_reward: float = field(default=10.0, metadata=limits(1e-6, 1e9))
 
     def __post_init__(self) -> None:
         if self.name in PATROLS:
             self._check_target_in_reach()
+        if self.name == "rescue":
+            check_rescue(self.uavs, self.fuel, self.edges, self.people)
+            object.__setattr__(self, "episode_steps", self.fuel)  # it ends with the medic's fuel
+        elif self.edges or self.people:
+            raise InputError(f"name: is {self.name}, but edges and people belong to rescue")
 
     @property
     def zone_names(self) -> tuple[str, ...]:
+        if self.edges:
+            return ("base", *(f"node{node + 1}" for node in range(max(map(max, self.edges)))))
         numbered = [f"relay{hop + 1}" for hop in range(self.relays)]
         return ("base", "refuel", *(numbered if self.relays > 1 else ["relay"]), "target")
 

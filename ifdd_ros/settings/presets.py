@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from ifdd_ros.settings import rescue
+
 Sections = dict[str, dict[str, Any]]
 
 BY_MISSION: dict[str, Sections] = {
     "psm": {"mission": {"uavs": 3}},
+    "rescue": {"mission": rescue.DEFAULTS},
 }
 BY_RULES: dict[str, Sections] = {"text": {"mission": {"fuel_cost": 0}}}
 
@@ -26,6 +29,7 @@ _LITERAL = {
 _GRID_POINTS = {
     "pst": {"gamma": 0.9, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 500_000},
     "psm": {"gamma": 0.9, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 100_000},
+    "rescue": {"gamma": 1, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 100_000},
 }
 
 

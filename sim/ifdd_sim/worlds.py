@@ -8,10 +8,12 @@ from ifdd_ros.learning.loop import Run, restart
 from ifdd_ros.learning.protocols import World
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_sim.pst import PstWorld
+from ifdd_sim.rescue import RescueWorld
 
 _WORLDS: dict[str, Callable[[MissionSettings], World]] = {
     "pst": PstWorld.of,
     "psm": PstWorld.of,
+    "rescue": RescueWorld.of,
 }
 
 

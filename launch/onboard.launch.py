@@ -4,6 +4,7 @@ from launch.actions import DeclareLaunchArgument
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from ifdd_ros.nodes.launching import stop_on_sigterm
 from launch import LaunchDescription
 
 
@@ -22,6 +23,7 @@ def generate_launch_description():
             DeclareLaunchArgument("config", description="the mission file, as the server has it"),
             DeclareLaunchArgument("name", description="which of its aircraft this is"),
             DeclareLaunchArgument("namespace", default_value="", description="the server's"),
+            stop_on_sigterm(),
             node,
         ]
     )

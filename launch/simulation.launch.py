@@ -6,6 +6,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from ifdd_ros import settings
+from ifdd_ros.nodes.launching import stop_on_sigterm
 from launch import LaunchDescription
 
 ARGUMENTS = {
@@ -57,4 +58,4 @@ def generate_launch_description():
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
+    return LaunchDescription([*declared, stop_on_sigterm(), OpaqueFunction(function=nodes)])

@@ -3,6 +3,7 @@
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
+from ifdd_ros.nodes.launching import stop_on_sigterm
 from launch import LaunchDescription
 
 SETTINGS = {"uavs": "mission.uavs", "seed": "learner.seed", "mode": "control.mode"}
@@ -46,6 +47,7 @@ def generate_launch_description():
                 DeclareLaunchArgument(name, default_value=default, description=description)
                 for name, (default, description) in optional.items()
             ),
+            stop_on_sigterm(),
             OpaqueFunction(function=server),
         ]
     )

@@ -17,16 +17,21 @@ _REBOOT_SECONDS = 10.0  # no aircraft is landed and restarted in less
 class FreezeWatch:
     """A position is frozen if its noise stops, or if it stays the same on a leg that burns fuel."""
 
-    def __init__(self, noise_seconds: float, leg_seconds: float) -> None:
+    def __init__(self, noise: float, noise_seconds: float, leg_seconds: float) -> None:
+        """`noise` is the largest shift, in metres, that could be a sensor's."""
         self.frozen = False
-        self._noise_seconds, self._leg_seconds = noise_seconds, leg_seconds
+        self._noise, self._noise_seconds, self._leg_seconds = noise, noise_seconds, leg_seconds
         self._jitters, self._shifts = 0, (0.0, 0.0)
         self._moved = self._units = -math.inf
         self._burning_since = math.inf
 
+    @property
+    def noisy(self) -> bool:
+        return self._jitters >= _JITTERS
+
     def moved(self, shift: float, now: float) -> None:
         older, old = self._shifts
-        self._jitters += older * old < 0 and old * shift < 0
+        self._jitters += older * old < 0 and old * shift < 0 and abs(shift) < self._noise
         self._shifts, self._moved, self.frozen = (old, shift), now, False
         self._units = -math.inf
 
@@ -35,11 +40,12 @@ class FreezeWatch:
             self._units, self._burning_since = units, math.inf
         elif self._units - units > _FROZEN_UNITS:
             self._burning_since = min(self._burning_since, now)
-        quiet = self._jitters >= _JITTERS and now - self._moved > self._noise_seconds
+        quiet = self.noisy and now - self._moved > self._noise_seconds
         self.frozen |= quiet or now - self._burning_since >= self._leg_seconds
 
     def forget(self) -> None:
-        self.frozen, self._jitters, self._units = False, 0, -math.inf
+        if self.frozen:
+            self.frozen, self._jitters, self._units = False, 0, -math.inf
 
 
 class Locator:
@@ -68,7 +74,9 @@ class Locator:
         quiet = (
             math.inf if geodetic else local.stale_seconds
         )  # a fix may be rounded to a standstill
-        self._freeze = FreezeWatch(quiet, min(control.stale_seconds, control.step_seconds / 4))
+        self._freeze = FreezeWatch(
+            self._tolerance / 6, quiet, min(control.stale_seconds, control.step_seconds / 4)
+        )
         self._reading: Point | None = None
         self._doubt_until = -math.inf  # till when a reading may come from a new origin
         self._parked = False  # when last placed, it was down on a pad that it would not leave
@@ -89,13 +97,15 @@ class Locator:
         """`homing`: while unseen it was on its way home, by our order or a pilot's."""
         reading, before = self._local.value, self._reading
         believed = reading is not None and now <= self._local.expires
-        if believed and reading and before:
+        if believed and reading and before and not self._control.lockstep:
             if reading != before:
                 self._freeze.moved(reading[0] - before[0], now)
             else:
                 self._freeze.stayed(now, goal is not None and goal != self.zone, units)
         believed = believed and not self._freeze.frozen
-        if believed and reading and (now <= self._doubt_until or not self.placed):
+        # A real estimator that leaps while parked has restarted, even with no silence to show it.
+        doubt = now <= self._doubt_until or not armed or (self._parked and self._freeze.noisy)
+        if believed and reading and (doubt or not self.placed):
             believed = self._check_origin(before, reading, homing, now)
         if not (believed and armed):
             self._doubt_until = now + self._control.stale_seconds

@@ -6,8 +6,14 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.learning import step
 from ifdd_ros.learning.arrays import ints
 from ifdd_ros.learning.chance import stream
+from ifdd_ros.learning.features.arifdd import AdaptiveResolution
+from ifdd_ros.learning.features.atc import AdaptiveTiles
 from ifdd_ros.learning.features.ifdd import Conjunctions
 from ifdd_ros.learning.features.indicators import Indicators
+from ifdd_ros.learning.features.random_expansion import RandomExpansion
+from ifdd_ros.learning.features.sdm import Memory
+from ifdd_ros.learning.features.tabular import Table
+from ifdd_ros.learning.prediction import ByState
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.learning.protocols import NONE, Foreseeable, Phi, Representation, Weights
 from ifdd_ros.learning.step import Learner, Update
@@ -16,12 +22,14 @@ from ifdd_ros.settings.learner import LearnerSettings
 
 MAX_COLUMNS = 3**7
 _RULES = {"greedy_gq": step.GREEDY_GQ, "q_learning": step.Q_LEARNING, "sarsa": step.SARSA}
+_RULES["td"] = step.SARSA  # over `ByState`
 
 
 def assemble(problem: Problem, settings: LearnerSettings) -> Learner:
     gamma = problem.gamma if settings.gamma is None else settings.gamma
-    afterstates = settings.afterstates and problem.foreseeable
-    columns = 1 if afterstates else problem.actions
+    predicts = settings.rule == "td"
+    afterstates = settings.afterstates and problem.foreseeable and not predicts
+    columns = 1 if afterstates or predicts else problem.actions
     if columns > MAX_COLUMNS:
         raise InputError(
             f"learner.afterstates: without them each of the {columns} actions has weights of its "
@@ -31,7 +39,9 @@ def assemble(problem: Problem, settings: LearnerSettings) -> Learner:
     actions = ints(problem.options + 1)
     start = settings.optimism * problem.best_reward / (1 - gamma) if gamma < 1 else 0.0
     values: Values
-    if afterstates:
+    if predicts:
+        values = ByState(problem.task, features, actions, start)
+    elif afterstates:
         task: Foreseeable = problem.task  # type: ignore[assignment]
         # This step's reward and the next one's are known, so optimism is about the rest.
         start *= gamma * gamma
@@ -70,4 +80,18 @@ def _representation(
     # Commands name UAVs, so features that do not can only describe where the commands lead.
     symmetric = problem.symmetric if settings.symmetry and afterstates else None
     encoder = symmetric or Indicators.of(problem.variables)
-    return Conjunctions.of(encoder, settings, weight_bytes=16 * columns + 8)
+    variables, budget = problem.variables, int(settings.memory_mb * 2**20)
+    weight_bytes = 16 * columns + 8
+    match settings.features:
+        case "tabular":
+            return Table.of(encoder, budget, weight_bytes)
+        case "atc":
+            patience = settings.split_patience
+            return AdaptiveTiles.of(variables, patience, columns, budget, weight_bytes)
+        case "sdm":
+            return Memory.of(variables, settings.radius, budget, weight_bytes)
+        case "arifdd":
+            return AdaptiveResolution.of(encoder, variables, settings, weight_bytes)
+        case "random":
+            return RandomExpansion.of(encoder, variables, problem.blank, settings, weight_bytes)
+    return Conjunctions.of(encoder, settings, weight_bytes)

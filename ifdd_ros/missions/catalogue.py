@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.problem import Problem
-from ifdd_ros.missions import pst_task, rescue_task
+from ifdd_ros.missions import blocksworld, pendulum, pst_task, rescue_task
 from ifdd_ros.missions.flyable import Flyable
 from ifdd_ros.missions.patrol import Patrol
 from ifdd_ros.missions.sortie import Sortie
@@ -15,6 +15,8 @@ _PROBLEMS: dict[str, Callable[[MissionSettings, LearnerSettings], Problem]] = {
     "pst": pst_task.describe,
     "psm": pst_task.describe,
     "rescue": rescue_task.describe,
+    "pendulum": pendulum.describe,
+    "blocksworld": blocksworld.describe,
 }
 FLYABLE: dict[str, Callable[[MissionSettings], Flyable]] = {
     "pst": Patrol,

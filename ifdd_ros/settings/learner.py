@@ -8,12 +8,13 @@ from ifdd_ros.settings.schema import limits
 MAX_SEED = 2**32 - 1
 MAX_STEPS = 10**10
 MAX_MEMORY_MB = 1024
+Features = Literal["ifdd_plus", "ifdd", "fixed", "tabular", "random", "atc", "sdm", "arifdd"]
 
 
 @dataclass(frozen=True)
 class LearnerSettings:
-    rule: Literal["greedy_gq", "q_learning", "sarsa"] = "greedy_gq"
-    features: Literal["ifdd_plus", "ifdd", "fixed"] = "ifdd_plus"
+    rule: Literal["greedy_gq", "q_learning", "sarsa", "td"] = "greedy_gq"
+    features: Features = "ifdd_plus"
     seed: int = field(default=0, metadata=limits(0, MAX_SEED))
     steps: int | None = field(default=None, metadata=limits(0, MAX_STEPS))  # of `train`
     memory_mb: float = field(default=64.0, metadata=limits(0.1, MAX_MEMORY_MB))
@@ -25,6 +26,11 @@ class LearnerSettings:
     n0: float = field(default=50.0, metadata=limits(1e-3, 1e12))
     beta: float = field(default=1e-6, metadata=limits(0, 100))
     xi: float | None = field(default=None, metadata=limits(0, float("inf")))
+
+    bins: int = field(default=20, metadata=limits(1, 1000))  # of each continuous variable
+    split_threshold: float | None = field(default=None, metadata=limits(0, float("inf")))  # ARiFDD
+    split_patience: int = field(default=50, metadata=limits(0, MAX_STEPS))  # ATC
+    radius: float = field(default=0.3, metadata=limits(0.001, 10))  # SDM: a share of each range
 
     # Our additions, all of which `--preset paper` switches off.
     guard: bool = True
@@ -39,4 +45,13 @@ class LearnerSettings:
 
 
 # What the weights mean depends on these, so they cannot change once learning has begun.
-STRUCTURAL = ("features", "gamma", "symmetry", "afterstates", "optimism", "sparsify")
+STRUCTURAL = (
+    "features",
+    "gamma",
+    "symmetry",
+    "afterstates",
+    "optimism",
+    "sparsify",
+    "bins",
+    "radius",
+)

@@ -8,6 +8,7 @@ Sections = dict[str, dict[str, Any]]
 
 BY_MISSION: dict[str, Sections] = {
     "psm": {"mission": {"uavs": 3}},
+    "pendulum": {"mission": {"episode_steps": 3000}},
     "rescue": {"mission": rescue.DEFAULTS},
 }
 BY_RULES: dict[str, Sections] = {"text": {"mission": {"fuel_cost": 0}}}
@@ -27,6 +28,8 @@ _LITERAL = {
     "memory_mb": 128,
 }
 _GRID_POINTS = {
+    "pendulum": {"gamma": 0.95, "xi": 0.1, "alpha0": 1, "n0": 100, "steps": 100_000},
+    "blocksworld": {"gamma": 1, "xi": 0.05, "alpha0": 0.1, "n0": 100, "steps": 100_000},
     "pst": {"gamma": 0.9, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 500_000},
     "psm": {"gamma": 0.9, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 100_000},
     "rescue": {"gamma": 1, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 100_000},

@@ -7,6 +7,8 @@ from ifdd_ros.learning.chance import stream
 from ifdd_ros.learning.loop import Run, restart
 from ifdd_ros.learning.protocols import World
 from ifdd_ros.settings.mission import MissionSettings
+from ifdd_sim.blocksworld import BlocksWorld
+from ifdd_sim.pendulum import PendulumWorld
 from ifdd_sim.pst import PstWorld
 from ifdd_sim.rescue import RescueWorld
 
@@ -14,6 +16,8 @@ _WORLDS: dict[str, Callable[[MissionSettings], World]] = {
     "pst": PstWorld.of,
     "psm": PstWorld.of,
     "rescue": RescueWorld.of,
+    "pendulum": PendulumWorld.of,
+    "blocksworld": BlocksWorld.of,
 }
 
 

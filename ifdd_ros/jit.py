@@ -21,7 +21,7 @@ ENABLED = numba is not None and not numba.config.DISABLE_JIT
 
 # Reference counting would cost far more than the step itself. Without it, kernels borrow
 # their arrays and cannot allocate.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "boundscheck": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "boundscheck": True}
 _CALLEE = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _IMPORT = re.compile(r"^from (ifdd_(?!ros\.settings)\S+) import (\([^)]*|.*)", re.MULTILINE)
 _bridged: set[str] = set()

@@ -11,15 +11,21 @@ if TYPE_CHECKING:
 
     Ints = NDArray[np.signedinteger[Any]]
     Floats = NDArray[np.float64]
+    Records = NDArray[Any]
     State = NDArray[Any]  # flat; integers or floats, as the domain likes
 else:
-    Ints = Floats = State = np.ndarray
+    Ints = Floats = Records = State = np.ndarray
 
 Stored = dict[str, State]  # what a checkpoint keeps of one part of a learner
 
 
 def ints(*shape: int) -> Ints:
     return np.zeros(shape, np.int64)
+
+
+def records(length: int, fields: str) -> Records:
+    """Rows of named integers."""
+    return np.zeros(length, np.dtype([(name, np.int64) for name in fields.split()], align=True))
 
 
 @inlined

@@ -6,13 +6,13 @@ import numpy as np
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.jit import compiled, inlined, kernel
-from ifdd_ros.learning.arrays import Floats, Ints, State, Stored, ints
+from ifdd_ros.learning.arrays import Floats, Ints, Records, State, Stored, ints
 from ifdd_ros.learning.chance import below
 from ifdd_ros.learning.features import candidates as cand
 from ifdd_ros.learning.features import sets as trie
 from ifdd_ros.learning.features.candidates import COUNT, PSI, SETTLED, Candidates
-from ifdd_ros.learning.features.sets import FEATURE, KEY, LENGTH, MEMBERS, PLACES, SIZE, Sets
-from ifdd_ros.learning.protocols import NONE, Encoder, Phi, Weights
+from ifdd_ros.learning.features.sets import ID, KEY, LENGTH, MEMBERS, Sets
+from ifdd_ros.learning.protocols import Encoder, Phi, Weights
 from ifdd_ros.settings.learner import LearnerSettings
 
 FIXED, IFDD, IFDD_PLUS = range(3)
@@ -74,11 +74,9 @@ class Conjunctions(NamedTuple):
         if self.growth.sparsify:
             phi.length[0] = _cover(self.sets.matches, found, phi.ids)
             return
-        count = 0
         for i in range(found):
-            phi.ids[count] = self.sets.matches[i, FEATURE]
-            count += int(phi.ids[count] != NONE)
-        phi.length[0] = count
+            phi.ids[i] = self.sets.matches[i]["rank"] & ID
+        phi.length[0] = found
 
     def discover(
         self, state: State, phi: Phi, delta: float, noise: float, weights: Weights, rng: Ints
@@ -133,9 +131,9 @@ class Conjunctions(NamedTuple):
     def restore(self, stored: Stored) -> None:
         sizes, members, first = stored["sizes"], stored["members"], self.encoder.size
         used = np.arange(members.shape[1]) < sizes[:, None]
-        rising = (np.diff(members) > 0) | ~used[:, 1:]
+        distinct = np.diff(np.sort(np.where(used, members, -1 - np.arange(used.shape[1])))) != 0
         in_range = (members >= 0) & (members < first)
-        if not (rising.all() and in_range.all() and (used.sum(1) == sizes).all()):
+        if not (distinct.all() and in_range.all() and (used.sum(1) == sizes).all()):
             raise ValueError("its features are not sets of this mission's initial features")
         if (sizes < 2).any():
             raise ValueError("it has a conjunction of fewer than two features")
@@ -159,26 +157,21 @@ def index(sets: Sets, count: int, candidates: Candidates, keys: Ints, evidence: 
 
 
 @inlined
-def _cover(matches: Ints, found: int, out: Ints) -> int:
+def _cover(matches: Records, left: int, out: Ints) -> int:
     """Algorithm 3: take the largest match, newest among equals, drop what overlaps it, repeat."""
-    left = 0
-    for i in range(found):
-        rank = matches[i, SIZE] << 32 | matches[i, FEATURE]  # negative if it is no feature
-        matches[left, KEY], matches[left, PLACES] = rank, matches[i, PLACES]
-        left += int(rank >= 0)
     count = taken = 0
     while True:
         best = kept = best_places = 0
         for i in range(left):
-            rank, places = matches[i, KEY], matches[i, PLACES]
-            matches[kept, KEY], matches[kept, PLACES] = rank, places
+            rank, places = matches[i]["rank"], matches[i]["places"]
+            matches[kept]["rank"], matches[kept]["places"] = rank, places
             free = int(places & taken == 0)
             kept += free
-            better = rank * free > best
-            best, best_places = (rank, places) if better else (best, best_places)
+            best_places += (places - best_places) * int(rank * free > best)
+            best = max(best, rank * free)
         if kept == 0:
             return count
-        out[count] = best & 0xFFFFFFFF
+        out[count] = best & ID
         count, left, taken = count + 1, kept, best_places
 
 

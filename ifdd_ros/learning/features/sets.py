@@ -1,7 +1,8 @@
 """Sets of initial features, and a search for those that a state satisfies.
 
-The sets form a trie, by rising member. The search visits only nodes whose members are all active,
-so its cost is bounded by the active initial features, not by how many sets there are.
+The sets form a trie, in which a feature hangs below its larger parent. The search visits only nodes
+whose members are all active, so its cost is bounded by the active initial features, not by how many
+sets there are.
 """
 
 from typing import NamedTuple
@@ -9,40 +10,48 @@ from typing import NamedTuple
 import numpy as np
 
 from ifdd_ros.jit import inlined, kernel, lowest_bit
-from ifdd_ros.learning.arrays import Ints, ints
+from ifdd_ros.learning.arrays import Ints, Records, ints, records
 from ifdd_ros.learning.chance import hash_keys
 from ifdd_ros.learning.protocols import NONE
 
-# A trie node, in an open-addressed table by KEY. CHILDREN has bit `member % BITS` set for each
-# member that extends the node, which rules out most probes.
-KEY, CHILDREN, FEATURE = range(3)
-# A match: its node's KEY, CHILDREN and FEATURE, then its highest member, how many members it has,
-# and a bit for the place of each among the active initial features.
-LAST, SIZE, PLACES = range(3, 6)
-# A feature's row: its KEY, its number of members, then the members in rising order.
-LENGTH, MEMBERS = 1, 2
+# A feature's row: its KEY, its number of members, then the members on its path.
+KEY, LENGTH, MEMBERS = range(3)
 BITS = 63
+ID = 0xFFFFFFFF  # the part of a rank that is the feature's id
 _FEATURES, _NODES = range(2)
 _NODES_A_FEATURE = 4  # table slots: room for prefixes that are not features, at half load
 
 
 class Sets(NamedTuple):
     rows: Ints  # a row a feature; the initial features come first
-    nodes: Ints
+    # Open-addressed by key. `children` has bit `member % BITS` for each member that extends the
+    # node, which rules out most probes. `rank` is size << 32 | id, or NONE for a mere prefix.
+    nodes: Records
     used: Ints  # [features, nodes]
-    matches: Ints  # scratch, and the result of `match`
-    chains: Ints  # scratch: the active initial features that share each bit
+    # The result of `match`. `places` has a bit for each member's place among the active ones.
+    matches: Records
+    queue: Records  # scratch: matched nodes whose children are still to be tried
+    active: Records  # scratch: the active initial features, chained where they share a bit
+    heads: Ints  # scratch: the first of each chain
 
     @staticmethod
     def of(initial: int, most_active: int, capacity: int, longest: int, most: int) -> "Sets":
         """Room for `capacity` features of up to `longest` members; a search stops at `most`."""
-        nodes = ints(1 << (_NODES_A_FEATURE * capacity).bit_length(), 4)
         rows = ints(capacity, MEMBERS + longest)
         rows[:initial, KEY], rows[:initial, LENGTH] = hash_keys(initial), 1
         rows[:initial, MEMBERS] = np.arange(initial)
-        used = np.array([initial, 0], np.int64)
-        matches = ints(max(most, most_active), 6)
-        return Sets(rows, nodes, used, matches, ints(BITS + most_active))
+        most = max(most, most_active) + 1
+        return Sets(
+            rows=rows,
+            nodes=records(
+                1 << (_NODES_A_FEATURE * capacity).bit_length(), "key children rank last"
+            ),
+            used=np.array([initial, 0], np.int64),
+            matches=records(most, "rank places"),
+            queue=records(most + 1, "key untried places"),
+            active=records(most_active, "member key place next"),
+            heads=ints(BITS + 1),
+        )
 
     @staticmethod
     def bytes_a_feature(longest: int) -> int:
@@ -55,19 +64,19 @@ def set_count(sets: Sets) -> int:
 
 
 @inlined
-def _slot(nodes: Ints, key: int) -> int:
+def _slot(nodes: Records, key: int) -> int:
     """Where `key` is, or the empty slot where it would go."""
     mask = len(nodes) - 1
     slot = key & mask
-    while nodes[slot, KEY] != key and nodes[slot, KEY] != 0:
+    while min(nodes[slot]["key"], nodes[slot]["key"] ^ key) != 0:  # one branch, seldom taken
         slot = (slot + 1) & mask
     return slot
 
 
 @inlined
 def is_known(sets: Sets, key: int) -> bool:
-    slot = _slot(sets.nodes, key)
-    return bool(sets.nodes[slot, KEY] == key and sets.nodes[slot, FEATURE] != NONE)
+    node = sets.nodes[_slot(sets.nodes, key)]
+    return bool(node["key"] == key and node["rank"] != NONE)
 
 
 @inlined
@@ -78,19 +87,15 @@ def has_room(sets: Sets) -> bool:
 
 @kernel
 def add_union(sets: Sets, first: int, second: int) -> int:
-    """Make a new feature of the members of two others, and give its id."""
+    """Make a new feature of two that have no member in common, and give its id."""
     rows, new = sets.rows, set_count(sets)
+    if rows[first, LENGTH] < rows[second, LENGTH]:
+        first, second = second, first
     length = 0
     for parent in (first, second):
         for i in range(rows[parent, LENGTH]):
-            member = rows[parent, MEMBERS + i]
-            if parent == first or not contains(sets, first, member):
-                place = MEMBERS + length
-                while place > MEMBERS and rows[new, place - 1] > member:
-                    rows[new, place] = rows[new, place - 1]
-                    place -= 1
-                rows[new, place] = member
-                length += 1
+            rows[new, MEMBERS + length] = rows[parent, MEMBERS + i]
+            length += 1
     rows[new, LENGTH] = length
     link(sets, new + 1)
     return new
@@ -110,62 +115,68 @@ def link(sets: Sets, count: int) -> None:
     rows, nodes = sets.rows, sets.nodes
     for feature in range(set_count(sets), count):
         if not has_room(sets):
-            raise ValueError("more features than the memory budget holds")
+            raise ValueError("it has more features than learner.memory_mb holds")
         key = slot = 0
         for i in range(rows[feature, LENGTH]):
             member = rows[feature, MEMBERS + i]
-            if i > 0:
-                nodes[slot, CHILDREN] |= 1 << (member % BITS)
             key ^= rows[member, KEY]
-            slot = _slot(nodes, key)
-            if nodes[slot, KEY] == 0:
-                nodes[slot, KEY] = key
-                nodes[slot, FEATURE] = member if i == 0 else NONE
+            parent, slot = slot, _slot(nodes, key)
+            node = nodes[slot]
+            if node["key"] == 0:
+                node["key"], node["rank"], node["last"] = key, NONE, member
+                nodes[parent]["children"] |= int(i > 0) << (member % BITS)
                 sets.used[_NODES] += 1
-        nodes[slot, FEATURE] = feature
+        nodes[slot]["rank"] = rows[feature, LENGTH] << 32 | feature
         rows[feature, KEY] = key
         sets.used[_FEATURES] += 1
 
 
 @inlined
-def match(sets: Sets, active: Ints, count: int) -> int:
-    """Fill `sets.matches`, shortest first, with the trie nodes within `active[:count]`."""
-    rows, nodes, matches, chains = sets.rows, sets.nodes, sets.matches, sets.chains
+def match(sets: Sets, members: Ints, count: int) -> int:
+    """Fill `sets.matches`, shortest first, with the features within `members[:count]`.
+
+    Whether a probe hits cannot be predicted, so these loops write first and count afterwards
+    instead of branching.
+    """
+    nodes, matches, queue, active, heads = (
+        sets.nodes,
+        sets.matches,
+        sets.queue,
+        sets.active,
+        sets.heads,
+    )
     present = 0
-    for place in range(count):
-        member = active[place]
-        bit = member % BITS
-        chains[BITS + place] = chains[bit] if present >> bit & 1 else NONE
-        chains[bit] = place
+    for i in range(count):
+        one, bit = active[i], members[i] % BITS
+        one["member"], one["key"] = members[i], sets.rows[members[i], KEY]
+        one["place"], one["next"] = 1 << (i % BITS), heads[bit] if present >> bit & 1 else NONE
+        heads[bit] = i
         present |= 1 << bit
-        key = rows[member, KEY]
-        children = nodes[_slot(nodes, key), CHILDREN]
-        _note(matches, place, key, children, member, member, 1, 1 << (place % BITS))
-    parent, found = 0, count
-    while parent < found:
-        bits = matches[parent, CHILDREN] & present
-        while bits:
-            place = chains[lowest_bit(bits)]
-            bits &= bits - 1
-            while place != NONE:
-                member = active[place]
-                if member > matches[parent, LAST] and found < len(matches):
-                    key = matches[parent, KEY] ^ matches[place, KEY]
-                    slot = _slot(nodes, key)
-                    if nodes[slot, KEY] == key:
-                        size = matches[parent, SIZE] + 1
-                        places = matches[parent, PLACES] | matches[place, PLACES]
-                        children, feature = nodes[slot, CHILDREN], nodes[slot, FEATURE]
-                        _note(matches, found, key, children, feature, member, size, places)
-                        found += 1
-                place = chains[BITS + place]
-        parent += 1
-    return found
-
-
-@inlined
-def _note(
-    matches: Ints, i: int, key: int, children: int, feature: int, last: int, size: int, places: int
-) -> None:
-    matches[i, KEY], matches[i, CHILDREN], matches[i, FEATURE] = key, children, feature
-    matches[i, LAST], matches[i, SIZE], matches[i, PLACES] = last, size, places
+    queued = 0
+    for i in range(count):
+        one, found, waiting = active[i], matches[i], queue[queued]
+        found["rank"], found["places"] = 1 << 32 | one["member"], one["place"]
+        waiting["key"], waiting["places"] = one["key"], one["place"]
+        waiting["untried"] = nodes[_slot(nodes, one["key"])]["children"] & present
+        queued += int(waiting["untried"] != 0)
+    done, room = 0, len(matches) - 1
+    while done < queued and max(count, queued) < room:
+        parent = queue[done]
+        untried = parent["untried"]
+        i = heads[lowest_bit(untried)]
+        parent["untried"] = untried = untried & (untried - 1)
+        done += int(untried == 0)
+        while True:
+            one, found, waiting = active[i], matches[count], queue[queued]
+            key, places = parent["key"] ^ one["key"], parent["places"] | one["place"]
+            node = nodes[_slot(nodes, key)]
+            hit = int(node["key"] == key) & int(node["last"] == one["member"])
+            found["rank"], found["places"] = node["rank"], places
+            count += hit & int(node["rank"] != NONE)
+            waiting["key"], waiting["places"] = key, places
+            waiting["untried"] = node["children"] & present
+            queued += hit & int(waiting["untried"] != 0)
+            i = one["next"]
+            if i == NONE or max(count, queued) == room:
+                break
+    return count

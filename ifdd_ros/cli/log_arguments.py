@@ -136,13 +136,13 @@ def refuse_to_overwrite(target: Path, logs: Sequence[Log], *inputs: str | None) 
     """Links and other spellings of a path count, and so does the rest of a bag's folder."""
     from ifdd_ros.logs.formats import kind_of
 
-    if not target.resolve().parent.is_dir() or target.is_dir():
-        raise InputError(f"{target}: cannot be written: it needs to be a file in a folder")
+    if target.is_dir():
+        raise InputError(f"{target}: this is a folder; name a file")
     if not target.is_file():
         return
     files = [Path(name) for name in inputs if name] + [f for log in logs for f in log.files]
     files += [file for log in logs if log.path.is_dir() for file in log.path.glob("metadata.yaml")]
     if any(file.exists() and target.samefile(file) for file in files):
         raise InputError(f"{target}: this is an input, and is never overwritten")
-    if kind_of(target) not in (None, "csv16"):
-        raise InputError(f"{target}: this is a log, and is never overwritten")
+    if kind_of(target) not in (None, "csv16") or target.name == "start.npz":
+        raise InputError(f"{target}: this is part of a log, and is never overwritten")

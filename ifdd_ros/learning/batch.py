@@ -10,7 +10,7 @@ from ifdd_ros.learning.arrays import Floats, Ints, State
 from ifdd_ros.learning.features import sets as trie
 from ifdd_ros.learning.features.ifdd import FIXED, Conjunctions
 from ifdd_ros.learning.protocols import NONE, Phi
-from ifdd_ros.learning.step import Learner
+from ifdd_ros.learning.step import STEPS, Learner
 from ifdd_ros.learning.values import q_value
 
 MOST_UNKNOWNS = 2000  # The most visited weights are solved for; the others stay as they are.
@@ -28,6 +28,38 @@ class Samples(NamedTuple):
     terminal: Ints
 
 
+class Plan(NamedTuple):
+    rounds: int = 8  # each solves for the weights; all but the first add features before that
+    added: int = 20  # features a round, at most
+    ridge: float = 10.0
+    cautious: bool = True  # what the samples never show is presumed bad, not good
+
+
+AS_PUBLISHED = Plan(ridge=1e-6, cautious=False)
+
+
+def fit(learner: Learner, samples: Samples, plan: Plan) -> Iterator[None]:
+    """Batch iFDD⁺. It pauses after each round, with the learner fit to act."""
+    theta, _, visits = learner.weights
+    fresh, visits_before = not visits.any(), visits.copy()
+    if plan.cautious and fresh:
+        # An optimistic start draws a learner to what it has not tried. A log lets it try nothing,
+        # so here the start is taken back, in equal shares, from every feature that a state has.
+        active = _visits(learner, samples).sum() / len(samples.actions)
+        theta[: learner.values.features.feature_count()] = (
+            -getattr(learner.values, "start", 0) / active
+        )
+    prior = theta.copy()
+    learner.counts[STEPS] += len(samples.actions)
+    for done in range(plan.rounds):
+        if done and not expand(learner, samples, plan.added):
+            return
+        lspi(learner, samples, prior, plan.ridge)
+        # So that online learning, if it follows, does not take these weights for guesses.
+        visits[:] = visits_before + _visits(learner, samples).sum(1)
+        yield
+
+
 def lspi(learner: Learner, samples: Samples, prior: Floats, ridge: float) -> None:
     """Least-squares policy iteration. `ridge` pulls the weights toward `prior`."""
     theta = learner.weights.theta
@@ -43,21 +75,19 @@ def lspi(learner: Learner, samples: Samples, prior: Floats, ridge: float) -> Non
             break
 
 
-def expand(learner: Learner, samples: Samples, count: int, threshold: float) -> int:
-    """Add the `count` conjunctions of highest |Σδ|/√N above `threshold`, and say how many."""
+def expand(learner: Learner, samples: Samples, count: int) -> int:
+    """Add the `count` conjunctions of highest |Σδ|/√N, and say how many."""
     features = learner.values.features
     if not isinstance(features, Conjunctions) or features.growth.relevance == FIXED:
         return 0
     active, place = _most_visited(_visits(learner, samples).sum(1))
     psi, visits = np.zeros((2, len(active), len(active)))
     arguments = (learner, samples, place, psi, visits)
-    square_error = compiled(sum_pairs, *arguments)(*arguments)
-    if features.growth.relative:
-        threshold *= np.sqrt(square_error / len(samples.actions))
+    compiled(sum_pairs, *arguments)(*arguments)
     relevance = np.abs(psi) / np.sqrt(np.maximum(visits, 1))
     relevance[visits < features.growth.least_count] = 0
     before, theta = features.feature_count(), learner.weights.theta
-    for first, second in _best_pairs(relevance, threshold):
+    for first, second in _best_pairs(relevance):
         if features.feature_count() - before == count or not trie.has_room(features.sets):
             break
         parents = active[[first, second]]
@@ -67,8 +97,8 @@ def expand(learner: Learner, samples: Samples, count: int, threshold: float) -> 
     return features.feature_count() - before
 
 
-def _best_pairs(relevance: Floats, threshold: float) -> Iterator[tuple[int, int]]:
-    first, second = np.nonzero(relevance > threshold)
+def _best_pairs(relevance: Floats) -> Iterator[tuple[int, int]]:
+    first, second = np.nonzero(relevance > TOLERANCE)
     order = np.argsort(-relevance[first, second], kind="stable")
     return zip(first[order], second[order], strict=True)
 
@@ -146,18 +176,14 @@ def _add_to_row(row: Floats, place: Ints, phi: Phi, scale: float) -> None:
             row[column] += scale * phi.values[k]
 
 
-def sum_pairs(
-    learner: Learner, samples: Samples, place: Ints, psi: Floats, visits: Floats
-) -> float:
-    """Σδ and N for each pair of features that are active together. Gives Σδ² over all samples."""
-    phi, square_error = learner.phi, 0.0
+def sum_pairs(learner: Learner, samples: Samples, place: Ints, psi: Floats, visits: Floats) -> None:
+    """Σδ and N for each pair of features that are active together."""
+    phi = learner.phi
     for i in range(len(samples.actions)):
         delta = _td_error(learner, samples, i)
-        square_error += delta * delta
         for j in range(phi.length[0]):
             for k in range(j):
                 first, second = place[phi.ids[j]], place[phi.ids[k]]
                 if first != NONE and second != NONE:
                     psi[max(first, second), min(first, second)] += delta
                     visits[max(first, second), min(first, second)] += 1
-    return square_error

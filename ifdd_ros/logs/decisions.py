@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.fleet.orders import ADVANCE, RETREAT
 from ifdd_ros.fleet.patrol import ABSENT
 from ifdd_ros.logs.log import SECOND, Channel, Log, Undecodable
 from ifdd_ros.logs.spool import Spool
 from ifdd_ros.logs.steps import END, GAP, Account, Change, Step
+from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.settings import Settings
 
 TOPIC = "decisions"
@@ -24,8 +25,7 @@ class Decisions:
     ) -> None:
         self._settings, self._spool = settings, spool
         self._channels = sorted(channels, key=lambda pair: spool.span(pair[1]))
-        self._zones, mission = settings.mission.zone_names, settings.mission
-        self._ranges = (range(ABSENT, len(self._zones)), range(mission.fuel + 1), (0, 1), (0, 1))
+        self._zones, self._mission = settings.mission.zone_names, flyable(settings.mission)
         self.start = spool.span(self._channels[0][1])[0]
 
     def play(self, account: Account, timeline: bool) -> Iterator[Step | Change]:
@@ -54,23 +54,16 @@ class Decisions:
             account.drop(END)
 
     def _check_fits(self, log: Log, record: dict[str, Any]) -> None:
-        mission, state, flown = self._settings.mission, record["state"], record.get("flown")
-        if len(state) != mission.uavs:
+        mission, flown = self._mission, record.get("flown")
+        try:
+            mission.state_of(record["state"])
+            if flown and tuple(flown) != mission.commands_of(mission.action_of(flown)):
+                raise InputError(f"{flown} are not its commands")
+        except InputError as error:
             raise InputError(
-                f"{log.path}: it was flown by {len(state)} UAVs, and mission.uavs is {mission.uavs}"
-            )
-        rows_fit = all(
-            len(row) == 4 and all(type(x) is int and x in r for x, r in zip(row, self._ranges))  # noqa: B905
-            for row in state
-        )
-        moves = range(RETREAT, ADVANCE + 1)
-        if not rows_fit or (
-            flown and [type(c) is int and c in moves for c in flown] != [True] * len(state)
-        ):
-            raise InputError(
-                f"{log.path}: step {record['step']} does not fit this mission's zones and fuel:"
+                f"{log.path}: step {record['step']} is not of this mission ({error}):"
                 " use the mission file that flew it, or --from-telemetry"
-            )
+            ) from None
 
     def _changes(self, step: Step, before: list[list[int]] | None) -> Iterator[Change]:
         for index, row in enumerate(step.state):
@@ -88,12 +81,11 @@ def parse(channel: Channel, payload: bytes) -> dict[str, Any] | None:
     """The decision in a message, if it is one."""
     try:
         record = json.loads(channel.decode(payload).data)
-        lists = (
-            record["state"],
-            *record["state"],
-            *(record.get(k) or [] for k in ("flown", "reasons")),
+        numbers = [record["step"], *(record.get("flown") or ()), *itertools.chain(*record["state"])]
+        sound = all(type(number) is int and abs(number) < 2**62 for number in numbers)
+        sound &= (
+            math.isfinite(record.get("reward") or 0) and type(record.get("reasons", [])) is list
         )
-        sound = type(record["step"]) is int and math.isfinite(record.get("reward") or 0)
     except InputError:
         raise
     except (
@@ -106,4 +98,4 @@ def parse(channel: Channel, payload: bytes) -> dict[str, Any] | None:
         OverflowError,
     ):
         return None
-    return record if sound and all(type(part) is list for part in lists) else None
+    return record if sound else None

@@ -94,9 +94,14 @@ class LoggedMission:
         """The time on the logs' clock from which steps and changes count."""
         return None if self._player.start is None else self._player.start / SECOND
 
-    def reported(self, part: str) -> list[bool]:
-        """Whether the logs tell the health of each aircraft's motor, or camera."""
-        return [(i, part) not in self._mapped.unreported for i in range(self.settings.mission.uavs)]
+    def is_reported(self, chance: str) -> bool:
+        """Whether the logs would show every failure that a setting such as motor_failure is about."""
+        part = chance.removesuffix("_failure")
+        flown_by = self.settings.aircraft if self.from_decisions else ()
+        unwatched = any(
+            s.topic is None for a in flown_by if (s := getattr(a.sources(), part, None))
+        )
+        return not unwatched and all(role != part for _, role in self._mapped.unreported)
 
     @property
     def notes(self) -> list[str]:

@@ -14,7 +14,7 @@ from ifdd_ros.logs.log import SECOND, Channel, Log, Undecodable
 from ifdd_ros.logs.mapping import Mapped
 from ifdd_ros.logs.spool import Spool
 from ifdd_ros.logs.steps import END, GAP, Account, Change, Step
-from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.settings import Settings
 
 GAP_STEPS = 2  # Silence this long, from every aircraft, ends a flight.
@@ -33,15 +33,16 @@ class _Onlooker:
     """Stands in for the pilot, since the flight has been flown."""
 
     def __init__(self, settings: Settings) -> None:
-        self._mission = Patrol(settings.mission)
+        self._mission = flyable(settings.mission)
         self._before: Rows | None = None
 
     def decide(self, rows: Rows, flown: Commands | None) -> _Choice:
-        before, self._before = self._before, rows
+        mission, before = self._mission, self._before
+        self._before = state = mission.state_of(rows)
         if flown is None or before is None:
             return _Choice(self.redirect(rows), None, False)
-        reward = self._mission.reward(before, flown)
-        return _Choice(self.redirect(rows), reward, self._mission.crashed(rows))
+        reward, terminal = mission.outcome(before, mission.action_of(flown), state)
+        return _Choice(self.redirect(rows), reward, terminal)
 
     def redirect(self, rows: Rows) -> Commands:
         return (LOITER,) * len(rows)

@@ -1,0 +1,202 @@
+"""`ifdd-ros replay`: what a policy would have done in logged missions, and what they teach it."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ifdd_ros.cli import log_arguments
+from ifdd_ros.cli.common import add_json_argument, emit, progress, whole_number
+from ifdd_ros.cli.inspect import damage_of, describe_steps
+from ifdd_ros.cli.tables import printable, table
+from ifdd_ros.errors import InputError
+
+if TYPE_CHECKING:
+    from ifdd_ros.checkpoint import Checkpoint
+    from ifdd_ros.experiments.replay import Verdict
+    from ifdd_ros.experiments.transitions import Transitions
+    from ifdd_ros.logs.mission import LoggedMission
+    from ifdd_ros.settings import Settings
+
+SHOWN = 6
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    log_arguments.add_log_arguments(parser)
+    parser.add_argument("--policy", metavar="FILE", help="start from this policy, not from nothing")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="learn, and save here; without it, only compare"
+    )
+    parser.add_argument(
+        "--batch",
+        nargs="?",
+        const=8,
+        type=whole_number(1, 1000),
+        metavar="ROUNDS",
+        help="learn by LSPI and batch iFDD+, not step by step (default: 8 rounds)",
+    )
+    add_json_argument(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    logs = log_arguments.logs_from(args)
+    if args.out:
+        args.out = args.out.expanduser()
+        log_arguments.refuse_to_overwrite(args.out, logs, args.config, args.policy)
+    elif args.batch or not args.policy:
+        raise InputError("give --out FILE to learn, or --policy FILE alone to compare it")
+    settings = log_arguments.settings_for(args, logs)
+    if settings is None:
+        raise InputError("--config is needed: only our own recordings hold their mission file")
+
+    from ifdd_ros import checkpoint
+    from ifdd_ros.experiments.replay import judge
+    from ifdd_ros.experiments.transitions import Transitions
+    from ifdd_ros.policy import Policy
+
+    start = checkpoint.load(args.policy) if args.policy else None
+    try:
+        settings = checkpoint.continuing(start, settings) if start else settings
+    except InputError as error:
+        raise InputError(f"{args.policy}: {error}") from None
+    with log_arguments.mission_from(args, logs, settings) as mission:
+        seen = Transitions(settings, mission.is_reported)
+        learned = _learn(args, mission, start, seen)
+        result: dict[str, Any] = mission.summary()
+    result |= {"damaged": bool(damage_of(logs)), "damage": damage_of(logs)}
+    result["failure_rates"] = _failure_rates(settings, seen)
+    if learned:
+        verdict = judge(learned, start, seen.observed)
+        checkpoint.save(final := verdict.checkpoint, args.out)
+        result |= _outcome(verdict) | {"method": "batch" if args.batch else "online"}
+    else:
+        assert start is not None
+        final = start
+    found = seen.disagreements(Policy(settings, final.policy))
+    result["disagreements"] = {
+        "compared": found.compared,
+        "steps": found.steps,
+        "kinds": [
+            {"zone": zone, "flown": flown, "policy": wanted, "count": count}
+            for (zone, flown, wanted), count in found.kinds.most_common()
+        ],
+        "examples": found.examples,
+    }
+    warnings = [*(f"DAMAGED: {line}" for line in result["damage"]), *result["notes"]]
+    sections = [
+        "\n".join(map(printable, warnings)),
+        describe_steps(result),
+        _describe_rates(result["failure_rates"]),
+        _describe_disagreements(result["disagreements"], bool(final.policy)),
+        _describe_outcome(result, args, bool(start and start.policy)) if learned else "",
+    ]
+    emit(args, result, "\n\n".join(filter(None, sections)))
+
+
+def _learn(
+    args: argparse.Namespace, mission: LoggedMission, start: Checkpoint | None, seen: Transitions
+) -> Checkpoint | None:
+    from ifdd_ros.experiments.replay import learn_in_batch, learn_online
+    from ifdd_ros.learning import batch
+
+    learned = None
+    if args.out and not args.batch:
+        learned = learn_online(mission.settings, start, mission.steps(), seen)
+    else:
+        for step in mission.steps():
+            seen.add(step)
+    if not mission.account.transitions:
+        dropped = [f"{n:,} dropped: {why}" for why, n in mission.account.dropped.most_common(2)]
+        causes = [*dropped, *mission.notes[:3], *damage_of(mission.logs)[:1]]
+        raise InputError(printable(f"no usable step in the logs: {'; '.join(causes)}"))
+    if args.batch:
+        plan = (batch.AS_PUBLISHED if args.preset else batch.Plan())._replace(rounds=args.batch)
+        with progress(plan.rounds, "solving") as report:
+            learned = learn_in_batch(mission.settings, start, seen, plan, report)
+    return learned
+
+
+def _failure_rates(settings: Settings, seen: Transitions) -> dict[str, dict[str, float]]:
+    return {
+        name: {
+            "observed": min(hits / trials, 1.0),
+            "failures": int(hits),
+            "trials": round(trials),
+            "mission": getattr(settings.mission, name),
+        }
+        for name, (hits, trials) in seen.observed.items()
+        if trials
+    }
+
+
+def _outcome(verdict: Verdict) -> dict[str, Any]:
+    scores = {name: score.summary() for name, score in verdict.scores.items()}
+    return {
+        "features": len(verdict.checkpoint.learner["theta"]),
+        "scores": scores,
+        "kept": verdict.kept,
+        "improved": verdict.kept != "before",
+        "return_before": scores["before"]["mean_return"],
+        "return_after": scores[verdict.kept]["mean_return"],
+        "at_mission_rates": {k: score["return"].mean for k, score in verdict.by_the_file.items()},
+    }
+
+
+def _describe_rates(rates: dict[str, dict[str, float]]) -> str:
+    rows = [
+        (name, rate["failures"], rate["trials"], f"{rate['observed']:.4f}", f"{rate['mission']:g}")
+        for name, rate in rates.items()
+    ]
+    header = ("chance a step", "failures", "out of", "observed", "mission file")
+    return table(header, rows) if rows else "The logs show no failure rates."
+
+
+def _describe_disagreements(found: dict[str, Any], learned: bool) -> str:
+    who = "policy" if learned else "rotation rule"
+    line = f"The {who} disagrees with what was flown in {found['steps']:,} of {found['compared']:,} steps"
+    if not found["steps"]:
+        return f"{line}."
+    rows = []
+    for kind in found["kinds"][:SHOWN]:
+        alike = (
+            e
+            for e in found["examples"]
+            if all(e[k] == kind[k] for k in ("zone", "flown", "policy"))
+        )
+        first = next((f"{e['aircraft']} at {e['time']:.1f} s, fuel {e['fuel']}" for e in alike), "")
+        rows.append((*kind.values(), first))
+    return f"{line}:\n" + table(("at", "flown", who, "times", "first"), rows)
+
+
+def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, had_policy: bool) -> str:
+    before = "the policy given" if had_policy else "the rotation rule"
+    labels = {
+        "before": f"before: {before}",
+        "log": "from the logged steps alone",
+        "practised": "with practice in simulation",
+    }
+    rows = [
+        (
+            labels[name],
+            f"{s['mean_return']:,.0f}",
+            f"{s['std_error']:,.0f}",
+            f"{s['coverage']:.1%}",
+            s["crashes"],
+        )
+        for name, s in result["scores"].items()
+    ]
+    lines = [
+        table(("simulated at the rates observed", "return", "error", "coverage", "crashes"), rows)
+    ]
+    if result["improved"]:
+        old, new = result["at_mission_rates"].values()
+        lines.append(f"Saved the policy learned {labels[result['kept']]} to {args.out}.")
+        worse = ", which is WORSE: put the observed rates in it" if new < old else ""
+        lines.append(
+            f"At the mission file's own rates it scores {new:,.0f}, against {old:,.0f}{worse}."
+        )
+    else:
+        lines.append(f"Nothing learned is clearly better, so {args.out} still flies {before}.")
+        lines.append("It also holds what was learned, for the next replay to go on from.")
+    return "\n".join(lines)

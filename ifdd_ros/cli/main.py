@@ -20,6 +20,8 @@ COMMANDS = {
     "simulate": "run the simulator node",
     "inspect": "show what a log holds",
     "replay": "learn from logged missions",
+    "sweep": "run a grid of settings and seeds, here or on a Dask cluster",
+    "reproduce": "redraw the papers' figures, and test their claims",
     "bench": "time the learner on this computer",
 }
 

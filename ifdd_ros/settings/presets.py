@@ -8,7 +8,13 @@ Sections = dict[str, dict[str, Any]]
 
 BY_MISSION: dict[str, Sections] = {
     "psm": {"mission": {"uavs": 3}},
-    "pendulum": {"mission": {"episode_steps": 3000}},
+    "pendulum": {
+        "mission": {"episode_steps": 3000},
+        "learner": {"decay": "episode", "alpha0": 1, "n0": 100, "epsilon": 0.05},
+    },
+    "blocksworld": {
+        "learner": {"decay": "episode", "alpha0": 0.1, "n0": 100, "xi": 0.05, "sparsify": True}
+    },
     "rescue": {"mission": rescue.DEFAULTS},
 }
 BY_RULES: dict[str, Sections] = {"text": {"mission": {"fuel_cost": 0}}}

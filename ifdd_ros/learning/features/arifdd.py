@@ -146,12 +146,11 @@ def split(self: AdaptiveResolution, tile: int, weights: Weights) -> bool:
 
 @inlined
 def _copy_with(sets: Sets, feature: int, parent: int, child: int) -> int:
-    """The same conjunction with `child`, the highest tile yet, in place of `parent`."""
-    rows, new, length = sets.rows, trie.set_count(sets), 0
-    for i in range(rows[feature, LENGTH]):
-        rows[new, MEMBERS + length] = rows[feature, MEMBERS + i]
-        length += int(rows[feature, MEMBERS + i] != parent)
-    rows[new, MEMBERS + length], rows[new, LENGTH] = child, length + 1
+    """The same conjunction with `child` in place of `parent`."""
+    rows, new = sets.rows, trie.set_count(sets)
+    rows[new, LENGTH] = rows[feature, LENGTH]
+    for i in range(MEMBERS, MEMBERS + rows[feature, LENGTH]):
+        rows[new, i] = child if rows[feature, i] == parent else rows[feature, i]
     trie.link(sets, new + 1)
     return new
 

@@ -1,0 +1,64 @@
+"""The papers' figures: choose each line's parameters, then run it on other seeds."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+from ifdd_ros import settings
+from ifdd_ros.experiments.chosen import CHOSEN
+from ifdd_ros.experiments.figures import Case, grid_of, search_runs
+from ifdd_ros.experiments.runs import Curve, Job, Runner
+from ifdd_ros.experiments.sweep import cells, overrides_of
+from ifdd_ros.learning.arrays import Floats
+
+POINTS = 10
+SEARCH_SEED = 1000  # and up; the figures' seeds lie below it
+Parameters = dict[Case, dict[str, str]]
+Results = dict[Case, list[Curve]]
+Progress = Callable[[int, str], AbstractContextManager[Callable[[int], None]]]
+
+
+def scores(case: Case, curves: Sequence[Curve]) -> Floats:
+    """A row a run, and a column a point."""
+    return np.array([[getattr(point, case.measure) for point in curve] for curve in curves])
+
+
+def recorded(case: Case) -> dict[str, str]:
+    own = dict(zip(grid_of(case), CHOSEN.get(" ".join(case), "").split(), strict=True))
+    return (recorded(case.base) if case.base else {}) | own
+
+
+class Reproduction:
+    def __init__(self, runner: Runner, progress: Progress, most_steps: int | None = None) -> None:
+        self._runner, self._progress, self._most_steps = runner, progress, most_steps
+
+    def search(self, case: Case) -> dict[str, str]:
+        """The point of the grid with the highest mean score over the whole curve."""
+        base = self.search(case.base) if case.base else {}
+        points = [base | cell for cell in cells(grid_of(case))]
+        if len(points) == 1:
+            return points[0]
+        seeds = range(SEARCH_SEED, SEARCH_SEED + search_runs(case))
+        runs = self._run([(case, point) for point in points], seeds, "search: " + " ".join(case))
+        return points[int(np.argmax([scores(case, curves).mean() for curves in runs]))]
+
+    def run(self, parameters: Parameters, runs: int) -> Results:
+        """Every line gets the same seeds, as in the paper."""
+        curves = self._run(list(parameters.items()), range(runs), "figures")
+        return dict(zip(parameters, curves, strict=True))
+
+    def _run(
+        self, lines: list[tuple[Case, dict[str, str]]], seeds: range, label: str
+    ) -> list[list[Curve]]:
+        jobs = [job.seeded(seed) for job in (self._job(*line) for line in lines) for seed in seeds]
+        with self._progress(len(jobs), label) as report:
+            curves = self._runner.curves(jobs, report)
+        return [curves[first : first + len(seeds)] for first in range(0, len(jobs), len(seeds))]
+
+    def _job(self, case: Case, point: dict[str, str]) -> Job:
+        loaded = settings.load(None, case.overrides + overrides_of(point), "paper")
+        if self._most_steps is not None:
+            steps = min(loaded.learner.steps or 0, self._most_steps)
+            loaded = loaded.overridden([f"learner.steps={steps}"])
+        return Job(loaded, POINTS, episodes=1)

@@ -1,0 +1,148 @@
+"""Many independent runs, on this computer's cores or a Dask cluster, kept as they finish."""
+
+import contextlib
+import dataclasses
+import functools
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ifdd_ros import scoring
+from ifdd_ros.agent import Agent
+from ifdd_ros.errors import InputError, require
+from ifdd_ros.experiments.train import Training
+from ifdd_ros.settings import Settings
+
+JOURNAL = "runs.jsonl"
+_CONNECT_SECONDS = 10
+
+
+class Point(NamedTuple):
+    """A policy's score after some learning."""
+
+    steps: int
+    mean_return: float
+    mean_steps: float  # of an episode
+    features: int
+    terminals: int  # episodes that ended before their cap, while learning
+
+
+Curve = list[Point]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run. It depends on nothing else: not on the place, the order or other runs."""
+
+    settings: Settings
+    points: int  # scores, evenly spaced over the run
+    episodes: int  # for each score
+
+    def seeded(self, seed: int) -> "Job":
+        learner = dataclasses.replace(self.settings.learner, seed=seed)
+        return dataclasses.replace(self, settings=Settings(self.settings.mission, learner))
+
+    def described(self) -> dict[str, Any]:
+        sections = {name: self.settings.to_dict()[name] for name in ("mission", "learner")}
+        return sections | {"points": self.points, "episodes": self.episodes}
+
+    @functools.cached_property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps(self.described(), sort_keys=True).encode()).hexdigest()
+
+
+def perform(job: Job, report: Callable[[int], None] = lambda _: None) -> Curve:
+    """Train, and at each point score the policy that `train` would have saved."""
+    training, curve = Training(job.settings), []
+    settings, total = training.settings, training.planned_steps
+    for point in range(1, job.points + 1):
+        training.advance(total * point // job.points - training.steps, report)
+        agent = training.agent
+        if settings.learner.keep_best:
+            agent = Agent(settings, training.finish().policy)
+        luck = settings.learner.seed, f"score {point}"
+        episodes = scoring.fly(agent, settings.mission, job.episodes, *luck)
+        earned, steps = np.mean([(e.rewards.sum(), len(e.rewards)) for e in episodes], axis=0)
+        features = agent.features.feature_count()
+        curve.append(
+            Point(training.steps, float(earned), float(steps), features, training.terminals)
+        )
+    return curve
+
+
+class Runner:
+    """Performs the jobs that the journal in `folder` does not hold yet."""
+
+    def __init__(self, folder: Path, workers: int | None = None, scheduler: str | None = None):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder}: is not a folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        self._journal, self._workers, self._scheduler = folder / JOURNAL, workers, scheduler
+        self._done = dict(_read(self._journal))
+        self.performed = 0
+
+    def curves(
+        self, jobs: Sequence[Job], report: Callable[[int], None] = lambda _: None
+    ) -> list[Curve]:
+        """In the order of `jobs`."""
+        missing = {job.key: job for job in jobs if job.key not in self._done}
+        report(len(jobs) - len(missing))
+        if missing:
+            with self._pool() as (pool, task), self._journal.open("a", encoding="utf-8") as file:
+                pending = {pool.submit(task, job): job for job in missing.values()}
+                for future in as_completed(pending):
+                    job, curve = pending[future], future.result()
+                    entry = {"key": job.key, **job.described(), "curve": curve}
+                    # The newline comes first, to end a line that a crash cut short.
+                    print("\n" + json.dumps(entry), end="", file=file, flush=True)
+                    self._done[job.key] = curve
+                    self.performed += 1
+                    report(1)
+        return [self._done[job.key] for job in jobs]
+
+    def _pool(self) -> contextlib.AbstractContextManager[tuple[Executor, Callable[[Job], Curve]]]:
+        return _cluster(self._scheduler) if self._scheduler else _cores(self._workers)
+
+
+def _read(journal: Path) -> Iterator[tuple[str, Curve]]:
+    for line in journal.read_bytes().splitlines() if journal.exists() else []:
+        with contextlib.suppress(ValueError, LookupError, TypeError):  # that run is done again
+            entry = json.loads(line)
+            yield entry["key"], [Point(*point) for point in entry["curve"]]
+
+
+@contextlib.contextmanager
+def _cores(workers: int | None) -> Iterator[tuple[Executor, Callable[[Job], Curve]]]:
+    """Threads: the compiled loop holds no lock, and they compile it once between them."""
+    stopping = threading.Event()
+
+    def check(_: int) -> None:
+        if stopping.is_set():
+            raise CancelledError
+
+    pool = ThreadPoolExecutor(workers or os.cpu_count())
+    try:
+        yield pool, functools.partial(perform, report=check)
+    finally:
+        stopping.set()
+        pool.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[Job], Curve]]]:
+    """If a worker dies, the scheduler gives its runs to another."""
+    distributed = require("distributed", extra="dask")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: {error}") from error
+    with client:
+        yield client.get_executor(pure=False), perform

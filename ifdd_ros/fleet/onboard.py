@@ -48,7 +48,8 @@ class Onboard:
         self.channels = {
             c.topic: c for c in self._tracker.channels if c.role in ("position", "fix")
         }
-        self._lane = settings.onboard.lay_lanes(site.centres, site.radii, names)[index]
+        self.lanes = settings.onboard.lay_lanes(site.centres, site.radii, names)
+        self._lane = self.lanes[index]
         self._ground = max(site.centres[zone][2] for zone in PADS)
         lowest = min((c[2], site.names[z]) for z, c in enumerate(site.centres) if z not in PADS)
         if lowest[0] <= self._ground:

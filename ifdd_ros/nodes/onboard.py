@@ -36,6 +36,7 @@ class OnboardNode(Node):
         simulation, period = settings.simulation, 1 / settings.onboard.rate_hz
         slowest = max(period, simulation.period(settings.control)) if simulation.enabled else period
         self._onboard = onboard = Onboard(settings, name, slowest)
+        settings.onboard.require_separation(onboard.lanes, settings.aircraft)
         outputs = setpoints.outputs(onboard)
         super().__init__(f"onboard_{name}")
         if simulation.owns_clock:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.schema import limits, nearest
-from ifdd_ros.settings.site import ControlSettings
+from ifdd_ros.settings.site import Aircraft, ControlSettings
 
 _USABLE = 0.7  # of a zone's radius; the rest is for drift
+_WIDEST = 15.0  # metres between lanes, however large the zones
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class OnboardSettings:
     silence_seconds: float | None = field(default=None, metadata=limits(0.01, 600))
     climb_speed: float | None = field(default=None, metadata=limits(1e-3, 1e6))
     layer_spacing: float | None = field(default=None, metadata=limits(0, 100))
+    separation: float | None = field(default=None, metadata=limits(0.01, 1000))
     lanes: dict[str, tuple[float, float, float]] = field(default_factory=dict)
 
     def silence(self, control: ControlSettings) -> float:
@@ -43,7 +45,7 @@ class OnboardSettings:
             key=lambda angle: min(abs(math.sin(angle - leg)) for leg in legs),
         )
         gaps = max(1, len(names) - 1)
-        width = 2 * _USABLE * min(radii) / gaps
+        width = min(max(_WIDEST, self.separation or 0), 2 * _USABLE * min(radii) / gaps)
         layer = self.layer_spacing
         if layer is None:  # 3 m, or less where that would double the flying height
             heights = [centre[2] for centre in centres]
@@ -65,6 +67,21 @@ class OnboardSettings:
                 )
         if self.lanes and (missing := [name for name in names if name not in self.lanes]):
             raise InputError(f"onboard.lanes: missing {', '.join(missing)}; give all or none")
-        for a, b in itertools.combinations(self.lanes, 2):
-            if self.lanes[a][:2] == self.lanes[b][:2]:
-                raise InputError(f"onboard.lanes.{b}: it would land on {a}'s pad")
+
+    def require_separation(self, lanes: Sequence[Point], aircraft: Sequence[Aircraft]) -> None:
+        """Refuse pads so close that two aircraft could touch."""
+        tiny = all(one.stack == "crazyswarm2" for one in aircraft)
+        least = self.separation or (0.25 if tiny else 2.0)
+        for (a, first), (b, second) in itertools.combinations(zip(lanes, aircraft, strict=True), 2):
+            apart = math.dist(a[:2], b[:2])
+            if apart < least - 1e-9:
+                radius = least * (len(aircraft) - 1) / (2 * _USABLE)
+                cure = (
+                    "move them in onboard.lanes"
+                    if self.lanes
+                    else f"every zone needs a radius of {math.ceil(radius * 10) / 10:g} m"
+                )
+                raise InputError(
+                    f"onboard.separation: the pads of {first.name} and {second.name} are "
+                    f"{apart:.2g} m apart, under {least:g} m; {cure}"
+                )

@@ -114,6 +114,7 @@ def test_mavros_gets_twenty_setpoints_a_second_and_a_last_one_that_leads_home(ro
     ("words", "cause"),
     [
         (["three"], "three: no such aircraft"),
+        (["one", "--set", "onboard.lanes.two=[0, -4, 4]"], "are 1 m apart, under 2 m"),
         ([], "name: say which aircraft"),
         (["one", "--set", "control.mode=shadow"], "control.mode: shadow"),
     ],

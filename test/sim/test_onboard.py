@@ -152,10 +152,20 @@ def test_the_last_setpoint_leads_home_at_height_or_keeps_it_down():
         ("onboard.lanes={uav9: [0, 0, 0]}", "no such aircraft"),
         ("onboard.lanes={uav1: [0, 3, 0]}", "missing uav2"),
         ("onboard.lanes={uav1: [0, 30, 0], uav2: [0, 0, 3]}", "within the smallest zone"),
-        ("onboard.lanes={uav1: [0, 0, 0], uav2: [0, 0, 3]}", "land on uav1's pad"),
         ("zones.relay.position=[400, 0, 0]", "zones.relay: its height"),
     ],
 )
 def test_unsafe_settings_are_refused(override, cause):
     with pytest.raises(InputError, match=cause):
         Onboard(settings.load(None, [ON, "mission.uavs=2"]).overridden([override]), "uav1", TICK)
+
+
+def test_too_many_pads_for_a_zone_are_refused_with_the_radius_that_would_do():
+    def check(radius):
+        zones = [f"zones.{name}.radius={radius}" for name in ("base", "refuel")]
+        loaded = settings.load(None, [ON, "mission.uavs=12"]).overridden(zones)
+        loaded.onboard.require_separation(Onboard(loaded, "uav1", TICK).lanes, loaded.aircraft)
+
+    with pytest.raises(InputError, match=r"1.3 m apart, under 2 m; .* radius of 15.8 m"):
+        check(10)
+    check(15.8)

@@ -25,7 +25,7 @@ from std_msgs.msg import String
 from ifdd_ros import settings
 from ifdd_ros.fleet.latency import Latency, Window
 from ifdd_ros.nodes import runtime
-from ifdd_ros.nodes.inputs import STAMP
+from ifdd_ros.nodes.decoding import STAMP
 from ifdd_ros.settings import simulation
 
 INPUTS = {"battery": BatteryState, "pose": PoseStamped, "health": DiagnosticArray}

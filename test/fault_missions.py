@@ -56,7 +56,7 @@ def fly(settings, steps, pilot=None, ticks_a_step=TICKS_A_STEP, watch=None):
     world = simulated.world
     # A reading is right if it was true at some moment of the last `stale_seconds`.
     recent = deque(maxlen=2 + math.ceil(settings.control.stale_seconds / tick))
-    errors = []
+    errors, waited = [], Counter()
     for _ in range(steps * ticks_a_step):
         for topic, message in simulated.advance():
             if topic in fleet.topics:
@@ -71,8 +71,17 @@ def fly(settings, steps, pilot=None, ticks_a_step=TICKS_A_STEP, watch=None):
                 outcome.misread += [(decision.step, error) for error in before + errors]
         for index, (one, craft) in enumerate(zip(fleet.aircraft, world.fleet, strict=True)):
             simulated.command(index, fleet.goal(index), one.origin)
-            if one.taken and not craft.pilot and not craft.airborne:
-                fleet.let_back(one.name)  # the operator's part
+            waited[index] = waited[index] + 1 if one.taken and not craft.airborne else 0
+            if waited[index] and not craft.pilot:  # the operator does as she is told
+                if one.locator.lost and craft.position != craft.home:
+                    craft.position, craft.zone, craft.setpoint, waited[index] = (
+                        craft.home,
+                        1,
+                        None,
+                        0,
+                    )
+                elif waited[index] > recent.maxlen:
+                    fleet.let_back(one.name)
             if craft.airborne:
                 outcome.lowest_charge = min(outcome.lowest_charge, craft.charge)
         if watch:

@@ -43,10 +43,6 @@ class FreezeWatch:
         quiet = self.noisy and now - self._moved > self._noise_seconds
         self.frozen |= quiet or now - self._burning_since >= self._leg_seconds
 
-    def forget(self) -> None:
-        if self.frozen:
-            self.frozen, self._jitters, self._units = False, 0, -math.inf
-
 
 class Locator:
     """`position` and `zone` are the last that were believed; `placed` says that they still are."""
@@ -79,6 +75,7 @@ class Locator:
         )
         self._reading: Point | None = None
         self._doubt_until = -math.inf  # till when a reading may come from a new origin
+        self._live = False  # its readings are fresh and moving, wherever their origin is
         self._parked = False  # when last placed, it was down on a pad that it would not leave
 
     def problem(self, now: float) -> str:
@@ -87,9 +84,8 @@ class Locator:
         return f"its origin is unknown: {self._fix.problem(now) if self._fix else 'it rebooted'}"
 
     def vouch(self) -> None:
-        """The operator's word: the position is live, and a lost aircraft is on its home pad."""
-        self._freeze.forget()
-        if self.lost and self._local.value:
+        """The operator's word that a lost aircraft stands on its own pad at home."""
+        if self.lost and self._live and self._local.value:
             self._anchor(self._pad, self._local.value)
             self.lost, self._reading = False, None
 
@@ -102,7 +98,7 @@ class Locator:
                 self._freeze.moved(reading[0] - before[0], now)
             else:
                 self._freeze.stayed(now, goal is not None and goal != self.zone, units)
-        believed = believed and not self._freeze.frozen
+        believed = self._live = believed and not self._freeze.frozen
         # A real estimator that leaps while parked has restarted, even with no silence to show it.
         doubt = now <= self._doubt_until or not armed or (self._parked and self._freeze.noisy)
         if believed and reading and (doubt or not self.placed):

@@ -6,28 +6,24 @@ it, so the work is the same however fast a topic is published.
 
 import difflib
 import re
-import struct
 import time
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.nodes.decoding import AFTER_STAMP, STAMP, decoder, is_stamped
 from ifdd_ros.nodes.runtime import message_type
 from ifdd_ros.nodes.tape import Tape
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.stacks import is_preset
 
-STAMP = struct.Struct("<iI")  # a header's, after the four bytes that open every CDR message
-_BODY = 4 + STAMP.size
 _SHARED_DEPTH = 8  # messages a tick, on a topic with several reporters
 _BUS_DEPTH = 128  # and on one that all aircraft share
-_REMEMBERED = 16  # decoded messages a topic
 
 
 class PollingNode(Node):
@@ -61,11 +57,11 @@ class _Input:
     topic: str  # as the mission file names it
     kind: Any
     depth: int
-    stamped: bool
+    decode: Callable[[bytes], Any]
+    body: int  # where a message starts to differ from a repeat of it
     subscription: Any = None
     track: Any = None
     heard: bool = False
-    decoded: dict[bytes, Any] = field(default_factory=dict)
 
 
 class Inputs:
@@ -80,8 +76,8 @@ class Inputs:
             except InputError as error:
                 raise InputError(f"{topic}: {error}") from None
             depth = 1 if not shared else _BUS_DEPTH if topic.startswith("/") else _SHARED_DEPTH
-            first = next(iter(kind.get_fields_and_field_types().items()), None)
-            self._inputs.append(_Input(topic, kind, depth, first == ("header", "std_msgs/Header")))
+            body = AFTER_STAMP if is_stamped(kind) else 0
+            self._inputs.append(_Input(topic, kind, depth, decoder(kind), body))
 
     def subscribe(self, tape: Tape) -> None:
         self._tape = tape
@@ -113,7 +109,7 @@ class Inputs:
                     break
                 raw, info = taken
                 if one.depth > 1:
-                    if (body := raw[_BODY if one.stamped else 0 :]) in seen:
+                    if (body := raw[one.body :]) in seen:
                         continue
                     seen.add(body)
                 # DDS notes the arrival on the system clock, which may be stepped.
@@ -125,24 +121,7 @@ class Inputs:
     def _deliver(self, one: _Input, raw: bytes, now: float) -> None:
         one.heard = True
         self._tape.write(one.track, now, raw)
-        self._fleet.receive(one.topic, self._decode(one, raw), now)
-
-    def _decode(self, one: _Input, raw: bytes) -> Any:
-        """Health says the same thing again and again, and is the dearest to decode."""
-        body = raw[_BODY:]
-        if (message := one.decoded.get(body)) is not None:
-            stamp = message.header.stamp
-            stamp.sec, stamp.nanosec = STAMP.unpack_from(raw, 4)
-            return message
-        try:
-            message = deserialize_message(raw, one.kind)
-        except (RuntimeError, ValueError):  # another version of the type; the fleet will say so
-            return None
-        if one.stamped and raw[1] == 1:  # little-endian
-            if len(one.decoded) >= _REMEMBERED:
-                one.decoded.clear()
-            one.decoded[body] = message
-        return message
+        self._fleet.receive(one.topic, one.decode(raw), now)
 
     def subscribe_in_lockstep(
         self, tape: Tape, step: Callable[[float], bool], again: Callable[[], None]
@@ -157,7 +136,7 @@ class Inputs:
             latest[topic] = raw
             if len(latest) < len(self._inputs):
                 return
-            stamp = raw[4:_BODY]
+            stamp = raw[4:AFTER_STAMP]
             if not all(other.startswith(stamp, 4) for other in latest.values()):
                 return
             if stamp == answered:

@@ -313,3 +313,30 @@ def test_aerostack2_counts_to_a_hundred():
         "uav1/platform/info": Fields(offboard=True, armed=True),
     }
     assert rig.tick().state[0] == [3, 6, 1, 1]
+
+
+def noisy(at):
+    return lambda now: pose((at[0] + (0.02 if now % 1 else -0.02), at[1], at[2]))
+
+
+def test_a_position_whose_noise_stops_is_frozen_even_in_a_hover():
+    rig = flying()
+    rig.messages["uav1/pose"] = noisy((800, 0, 40))
+    assert rig.run(10).put("uav1", "target").run(3).fleet.away[0] == "its position is frozen"
+
+
+def test_a_quick_reboot_on_the_pad_moves_the_origin():
+    rig = flying()
+    rig.messages["uav1/pose"] = noisy((50, 0, 0))
+    assert first(rig.run(10).put("uav1", (0, 0, 0)).run(1)).zone == 1
+
+
+def test_a_reboot_that_nobody_saw_waits_for_the_operator():
+    rig = flying().run(1)
+    rig.messages["uav1/pose"] = None
+    assert rig.run(5).fleet.goal(0) == (50, 0, 0)
+    assert rig.run(10).fleet.goal(0) is None  # after a reboot, that goal would lead elsewhere
+    assert "rebooted" in rig.put("uav1", (0, 0, 0), 10).run(5).fleet.away[0]
+    assert rig.fleet.goal(0) is None
+    rig.fleet.let_back("uav1")
+    assert first(rig.run(5)).zone == 1

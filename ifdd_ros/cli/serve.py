@@ -17,12 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings, given = node_arguments.node_settings(args, "policy_server", "policy", "autostart")
+    parameters = "policy", "autostart", "use_sim_time"
+    settings, given = node_arguments.node_settings(args, "policy_server", *parameters)
     from ifdd_ros.nodes.policy_server import serve
 
     policy = args.policy or given.get("policy")
     autostart = not args.no_autostart and str(given.get("autostart", True)).lower() != "false"
     ros_args = node_arguments.ros_arguments(args)
+    if given.get("use_sim_time") is True:  # from a block that ROS itself would ignore
+        ros_args += ["--ros-args", "-p", "use_sim_time:=true"]
     summary = serve(settings, Path(str(policy)) if policy else None, autostart, ros_args)
     if args.json:
         print(json.dumps(summary))

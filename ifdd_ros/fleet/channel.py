@@ -14,7 +14,8 @@ _PATIENCE = 30  # stale periods after which a steady lag counts as the sender's 
 
 def _header_stamp(message: Any) -> float:
     stamp = message.header.stamp
-    return float(stamp.sec + stamp.nanosec * 1e-9)
+    seconds: float = stamp.sec + stamp.nanosec * 1e-9
+    return seconds
 
 
 def _px4_stamp(message: Any) -> float:
@@ -84,8 +85,10 @@ class Channel(Generic[T]):
         if not stamp or stamp < previous or offset < least or (patience_ended and stamp > previous):
             least = offset
         self._least_offset = least
-        lagging = offset - least > self.stale_seconds / 2
-        self._lagging_since = min(self._lagging_since, now) if lagging else math.inf
+        if offset - least <= self.stale_seconds / 2:
+            self._lagging_since = math.inf
+        elif now < self._lagging_since:
+            self._lagging_since = now
         return offset - least
 
 

@@ -122,7 +122,8 @@ class Fleet:
         if remaining <= _EPSILON or control.lockstep:
             if now - step.due > max(control.step_seconds / 4, 2 / control.rate_hz):
                 return self._decide(now, now, "the step overran")
-            return self._decide(now, now if control.lockstep else step.due, step.cut)
+            on_time = remaining > -1 and not control.lockstep  # then the steps do not drift
+            return self._decide(now, step.due if on_time else now, step.cut)
         if self._commanding:
             danger = self._dispatcher.danger(self.away, now, remaining)
             if cause := self._interruption or danger:

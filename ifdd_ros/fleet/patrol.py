@@ -14,10 +14,10 @@ from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.orders import ADVANCE, LOITER, RETREAT, Commands, Order, Rows, Standing
 from ifdd_ros.fleet.site import BASE, HOME, PADS, Site
 from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.missions.pst import ABSENT
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 
-ABSENT = -1
 _SLACK = 0.5  # units of the reserve that may cover noise before a step is interrupted
 
 
@@ -155,7 +155,9 @@ class PatrolDispatcher:
                 found = f"{one.name}: it is not where it was last seen"
             if why or flight.recalled:
                 continue
-            if one.zone is None and one.goal is not None:
+            if one.zone is not None:
+                flight.since = math.inf
+            elif one.goal is not None:
                 flight.since = min(flight.since, now)
                 legs = max(1, abs(one.goal - (one.last_zone or 0)))
                 flight.pace = max(flight.pace, (now - flight.since) / self._step / legs)

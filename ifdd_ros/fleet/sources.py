@@ -134,8 +134,17 @@ def health_reader(source: HealthSource, hardware_id: str | None) -> Callable[[An
         return read_flag
     find = _statuses(source.name, hardware_id)
 
+    statuses: object = None  # the last ones, if they were a tuple and so cannot have changed
+    verdict: bool | None = None
+
     def read(message: Any) -> bool | None:
-        found = find(message)
+        nonlocal statuses, verdict
+        if message.status is not statuses:
+            verdict = judge(find(message))
+            statuses = message.status if isinstance(message.status, tuple) else None
+        return verdict
+
+    def judge(found: list[Any]) -> bool | None:
         if not found:
             return None
         if source.keys:

@@ -4,11 +4,13 @@ rclpy takes 25 µs over a pose or a battery, which would be half of a tick. Thos
 layout and are unpacked here; every other type is left to rclpy.
 """
 
+import functools
 import struct
 from collections.abc import Callable
 from types import SimpleNamespace as Fields
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import BatteryState
@@ -16,7 +18,8 @@ from sensor_msgs.msg import BatteryState
 STAMP = struct.Struct("<iI")  # a header's, after the four bytes that open every CDR message
 AFTER_STAMP = 4 + STAMP.size
 _LITTLE_ENDIAN = b"\x00\x01"
-_REMEMBERED = 16  # decoded messages a topic
+_UNSTAMPED = _LITTLE_ENDIAN.ljust(AFTER_STAMP, b"\0")
+_REMEMBERED = 64  # decoded messages a topic
 _HEADER, _COUNT = struct.Struct("<4xiII"), struct.Struct("<I")
 _POSE, _BATTERY = struct.Struct("<7d"), struct.Struct("<7f3B?I")
 
@@ -60,27 +63,29 @@ def is_stamped(kind: Any) -> bool:
     return bool(first == ("header", "std_msgs/Header"))
 
 
+def _diagnostics() -> Callable[[bytes], Fields]:
+    """Health says the same again and again, so each wording is decoded once."""
+
+    @functools.lru_cache(_REMEMBERED)
+    def statuses(raw: bytes) -> tuple[Any, ...]:
+        return tuple(deserialize_message(raw, DiagnosticArray).status)
+
+    def unpack(raw: bytes) -> Fields:
+        return Fields(header=_header(raw)[0], status=statuses(_UNSTAMPED + raw[AFTER_STAMP:]))
+
+    return unpack
+
+
 def decoder(kind: Any) -> Callable[[bytes], Any]:
     """For one topic. It gives None for bytes of another type, or another version of this one."""
-    unpack, stamped = {PoseStamped: _pose, BatteryState: _battery}.get(kind), is_stamped(kind)
-    remembered: dict[bytes, Any] = {}  # health says the same again and again
+    unpack = {PoseStamped: _pose, BatteryState: _battery, DiagnosticArray: _diagnostics()}.get(kind)
 
     def decode(raw: bytes) -> Any:
-        plain = stamped and raw.startswith(_LITTLE_ENDIAN)
         try:
-            if plain and unpack:
+            if unpack and raw.startswith(_LITTLE_ENDIAN):
                 return unpack(raw)
-            if plain and (message := remembered.get(raw[AFTER_STAMP:])):
-                stamp = message.header.stamp
-                stamp.sec, stamp.nanosec = STAMP.unpack_from(raw, 4)
-                return message
-            message = deserialize_message(raw, kind)
+            return deserialize_message(raw, kind)
         except (RuntimeError, ValueError, struct.error):
             return None
-        if plain:
-            if len(remembered) >= _REMEMBERED:
-                remembered.clear()
-            remembered[raw[AFTER_STAMP:]] = message
-        return message
 
     return decode

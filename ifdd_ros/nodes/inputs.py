@@ -60,6 +60,7 @@ class _Input:
     decode: Callable[[bytes], Any]
     body: int  # where a message starts to differ from a repeat of it
     subscription: Any = None
+    take: Any = None
     track: Any = None
     heard: bool = False
 
@@ -95,27 +96,30 @@ class Inputs:
         except Exception as error:  # rclpy has a class for each way to spell a name wrong
             raise InputError(f"topic {name}: {error}") from None
         if not callback:
+            one.take = one.subscription.handle.take_message
             self._node.polled = {*self._node.polled, one.subscription}
         if one.track is None:
             one.track = self._tape.track(one.subscription.topic_name, one.kind)
 
     def poll(self, steady: float, simulated: float | None = None) -> None:
         """Hand the fleet what came since the last call."""
-        wall, waited, self._polled_at = time.time_ns(), steady - self._polled_at, steady
+        wall, earliest, self._polled_at = time.time_ns(), self._polled_at, steady
         for one in self._inputs:
-            take, seen = one.subscription.handle.take_message, set()
+            seen = []
             for _ in range(one.depth):
-                if (taken := take(one.kind, True)) is None:
+                if (taken := one.take(one.kind, True)) is None:
                     break
                 raw, info = taken
                 if one.depth > 1:
                     if (body := raw[one.body :]) in seen:
                         continue
-                    seen.add(body)
+                    seen.append(body)
                 # DDS notes the arrival on the system clock, which may be stepped.
-                age = (wall - (info["received_timestamp"] or wall)) * 1e-9
-                arrived = steady - min(max(age, 0.0), waited)
-                self.newest = max(self.newest, arrived)
+                arrived = steady - (wall - info["received_timestamp"]) * 1e-9
+                if not earliest <= arrived <= steady:
+                    arrived = steady
+                if arrived > self.newest:
+                    self.newest = arrived
                 self._deliver(one, raw, arrived if simulated is None else simulated)
 
     def _deliver(self, one: _Input, raw: bytes, now: float) -> None:

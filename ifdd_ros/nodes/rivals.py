@@ -11,18 +11,18 @@ from std_msgs.msg import String
 
 from ifdd_ros.nodes.outputs import latched
 
-_TOPIC = "/ifdd_ros/servers"
+_TOPIC = "ifdd_ros/servers"
 _TIE_SECONDS = 2.0  # longer than a claim can be old
 
 
 class Rivals:
-    def __init__(self, node: Node, names: Collection[str], topic: str = _TOPIC) -> None:
+    def __init__(self, node: Node, names: Collection[str]) -> None:
         self.senior = ""  # why this server must leave
         self._node, self._since, self._id = node, time.monotonic(), uuid.uuid4().hex
         self._started = time.time()
         self._goals = {node.resolve_topic_name(f"{name}/goal") for name in names}
-        self._publisher = node.create_publisher(String, topic, latched())
-        self._subscription = node.create_subscription(String, topic, self._hear, latched(16))
+        self._publisher = node.create_publisher(String, _TOPIC, latched())
+        self._subscription = node.create_subscription(String, _TOPIC, self._hear, latched(16))
         self.claim()
 
     def claim(self) -> None:

@@ -62,6 +62,18 @@ def test_a_late_arrival_keeps_its_goal_and_is_not_learned():
     assert rig.next_decision().cut is None
 
 
+def test_steps_shorter_than_a_tick_are_all_learned():
+    assert len(on_station(step_seconds=1e-6, rate_hz=2).run(5).pilot.lessons) == 10
+
+
+def test_a_gust_out_of_the_zone_is_no_slow_leg():
+    rig = Rig(Scripted(ADVANCE, LOITER)).put("uav1", "relay", 10).run(1)
+    rig.put("uav1", BETWEEN).run(1).put("uav1", "target")
+    for fuel in (9, 8, 7):
+        rig.run(20).put("uav1", fuel=fuel)
+    assert rig.put("uav1", (765, 0, 40)).run(2).order()[1] == "target"
+
+
 def test_a_stalled_loop_does_not_learn_the_long_step():
     rig = on_station()
     rig.now += 45

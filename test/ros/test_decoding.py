@@ -61,4 +61,5 @@ def test_a_remembered_message_gets_its_new_stamp():
     decode, message = decoder(DiagnosticArray), DiagnosticArray(status=[DiagnosticStatus(name="a")])
     for second in (1, 2):
         message.header.stamp.sec = second
-        assert decode(serialize_message(message)) == message
+        decoded = decode(serialize_message(message))
+        assert (decoded.header.stamp.sec, list(decoded.status)) == (second, message.status)

@@ -5,6 +5,7 @@ import math
 import os
 import resource
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -28,7 +29,12 @@ def config(tmp_path):
     """Timeouts are long, so that a busy machine never looks like a fault."""
 
     def config(**options):
-        usual = {"step_seconds": 0.4, "stale_seconds": 30, "startup_seconds": 60, "recording": None}
+        usual = {
+            "step_seconds": 0.25,
+            "stale_seconds": 30,
+            "startup_seconds": 60,
+            "recording": None,
+        }
         usual |= {"checkpoint": str(tmp_path / "saved.npz"), "decide_seconds": 30, "policy": "rule"}
         return write(tmp_path, site(**usual | options))
 
@@ -39,15 +45,14 @@ def clean(process):
     return process.popen.returncode == 0 and "Traceback" not in process.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_sends_everyone_home_saves_and_exits_cleanly(ros, start, config, tmp_path, number):
+def test_sigterm_sends_everyone_home_saves_and_exits_cleanly(ros, start, config, tmp_path):
     server = start("serve", config(), "--json")
     fleet = RosFleet(ros, ON_STATION)
     decision = fleet.decision(lambda d: d["flown"])
     assert (decision["state"], decision["reward"]) == ([[3, 9, 1, 1], [2, 9, 1, 1]], 18)
     assert {"step", "time", "commands", "values", "reasons"} <= set(decision)
     fleet.await_order("uav1", "loiter", "target")
-    server.popen.send_signal(number)
+    server.popen.send_signal(signal.SIGTERM)
     fleet.await_order("uav1", "retreat", "refuel")
     ros.until(lambda: not server.running)
     assert clean(server)
@@ -120,7 +125,7 @@ def test_a_mavros_takeover_and_origins(ros, start, config):
 
     first = {"stack": "mavros", "hardware_id": "uas:///uas1", "origin": [800, 5, 0]}
     first |= {"mode": {"kind": "diagnostic"}, "motor": {"topic": None}}
-    start("serve", config(first=first))
+    server = start("serve", config(first=first))
     fleet = RosFleet(ros, {"uav1": (0, 0, 0), "uav2": "relay"})
     fleet.messages |= {
         "uav1/mavros/battery": battery(0.9),
@@ -137,6 +142,9 @@ def test_a_mavros_takeover_and_origins(ros, start, config):
     assert fleet.goal_count("uav1") == goals
     ros.call("/policy_server/uav1/let_back")
     ros.until(lambda: fleet.goal_count("uav1") > goals)
+    server.stop(signal.SIGINT)
+    fleet.await_order("uav1", "retreat", (-750, -5, 0))
+    assert clean(server)
 
 
 def test_shadow_decides_in_a_namespace_with_its_parameters(ros, start, config, tmp_path):
@@ -235,7 +243,12 @@ def test_a_second_server_for_the_fleet_leaves_and_a_restart_remembers(ros, start
 
 def test_it_flies_with_a_full_disk_and_no_home(ros, start, config, tmp_path):
     (tmp_path / "file").touch()
-    environment = os.environ | {"HOME": str(tmp_path / "file"), "ROS_HOME": ""}
+    cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")  # or it would compile
+    environment = os.environ | {
+        "XDG_CACHE_HOME": cache,
+        "HOME": str(tmp_path / "file"),
+        "ROS_HOME": "",
+    }
     path = config(checkpoint_seconds=0.1, recording="auto")
     server = start("serve", path, env=environment)
     fleet = RosFleet(ros, ON_STATION)

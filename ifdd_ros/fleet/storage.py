@@ -19,6 +19,7 @@ from ifdd_ros.settings import Settings
 from ifdd_ros.settings.site import AUTO
 
 MEMORY_SECONDS = 300  # after a longer stop, the aircraft may have been moved and rebooted
+_REFRESH_SECONDS = 20  # an SD card should not be written to every second
 
 
 def own_folder(namespace: str) -> Path:
@@ -100,7 +101,8 @@ class Store:
         self._lock = self._claim(path.with_name(f"{path.name}.lock"))
         self._writer = ThreadPoolExecutor(1, "storage")
         self._saving: Future[None] | None = None
-        self._remembering: Future[None] | None = None
+        self._remembered: dict[str, Any] = {}
+        self._remembered_at = 0.0
 
     def _claim(self, path: Path) -> TextIO | None:
         try:
@@ -143,13 +145,15 @@ class Store:
 
     def remember(self, fleet: Fleet, stopping: bool = False) -> None:
         """The operator's orders are kept through a crash; origins through any short stop."""
-        memory: dict[str, Any] = {"time": time.time()}
+        memory: dict[str, Any] = {}
         memory["origins"] = {one.name: one.origin for one in fleet.aircraft if one.restarted}
         if not stopping:
             memory["standing"] = fleet.standing
             memory["out"] = {one.name: one.taken for one in fleet.aircraft if one.taken} | fleet.out
-        if stopping or self._remembering is None or self._remembering.done():
-            self._remembering = self._writer.submit(self._write_memory, json.dumps(memory))
+        now = time.monotonic()
+        if stopping or memory != self._remembered or now - self._remembered_at > _REFRESH_SECONDS:
+            self._remembered, self._remembered_at = memory, now
+            self._writer.submit(self._write_memory, json.dumps(memory | {"time": time.time()}))
 
     def _write_memory(self, text: str) -> None:
         draft = self._memory_path.with_suffix(".draft")

@@ -57,18 +57,18 @@ def choose_start(settings: Settings, policy: Path | None, saved: Path | None) ->
     if saved is not None and not os.path.isfile(saved):  # noqa: PTH113 - it never raises
         saved = None
     if policy is None:
-        start = Start(_load(saved, settings), f"resuming {saved}") if saved else None
+        start = Start(load_for(saved, settings), f"resuming {saved}") if saved else None
         return _require_safe(start or Start(None, "no policy yet"), settings)
-    given = _load(policy, settings)
+    given = load_for(policy, settings)
     if saved and saved.samefile(policy):
         raise InputError(f"control.checkpoint: {saved} is the given policy, and would replace it")
     with contextlib.suppress(InputError):
-        if saved and (grown := _load(saved, settings)).grew_from(given):
+        if saved and (grown := load_for(saved, settings)).grew_from(given):
             return _require_safe(Start(grown, f"resuming {saved}, grown from {policy}"), settings)
     return _require_safe(Start(given, f"starting from {policy}", saved is not None), settings)
 
 
-def _load(path: Path, settings: Settings) -> Checkpoint:
+def load_for(path: Path, settings: Settings) -> Checkpoint:
     loaded = checkpoint.load(path)
     try:
         checkpoint.require_mission(loaded, settings)

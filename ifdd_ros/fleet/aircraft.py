@@ -8,7 +8,7 @@ from ifdd_ros.fleet import sources
 from ifdd_ros.fleet.channel import Channel, Part
 from ifdd_ros.fleet.gauge import Gauge
 from ifdd_ros.fleet.locator import ZERO, Locator
-from ifdd_ros.fleet.site import HOME, PADS, Site
+from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.sources import PRESET, HealthSource, Source
@@ -38,7 +38,7 @@ class Tracker:
         self.channels: list[Channel[Any]] = []
         self.shared: set[str] = set()  # topics on which a message may be about something else
 
-        self._aircraft, self._control = aircraft, control
+        self._aircraft, self._control, self._site = aircraft, control, site
         stack, step = aircraft.sources(), control.step_seconds
         self.gauge = Gauge(stack.battery, settings.mission.fuel, step)
         read_battery = sources.battery_reader(stack.battery, f"aircraft[{index}].battery")
@@ -102,11 +102,11 @@ class Tracker:
         mode = self._mode.value if self._mode and now <= self._mode.expires else None
         if mode:
             self.armed = mode.armed is not False
-        homing = self.goal == HOME or bool(self.taken)
+        homing = self.goal == self._site.home or bool(self.taken)
         locator.update(now, self.goal, homing, self.armed, self.gauge.units)
         self.position, self.zone, self.placed = locator.position, locator.zone, locator.placed
         if now <= battery.expires and battery.value:
-            self.gauge.update(battery.value, now, self.placed and self.zone in PADS)
+            self.gauge.update(battery.value, now, self.placed and self._rests())
         if self._motor:
             self.motor = self._motor.works(now)
         if self._camera:
@@ -117,9 +117,14 @@ class Tracker:
             self.taken = _LOST
         self.problem = problem or self._implausible(now)
 
+    def _rests(self) -> bool:
+        """It is on a pad, or on a perch."""
+        site, position = self._site, self.position
+        return self.zone in site.pads or (position is not None and site.is_low(position))
+
     def _watch_mode(self, mode: sources.Mode) -> None:
         """A change of mode is a takeover, unless it turns out to be a landing on a pad."""
-        on_pad = self.zone in PADS
+        on_pad = self.zone in self._site.pads
         if self.placed and not on_pad:
             self._taken_on_pad = False
         if not self.armed and self._taken_on_pad:
@@ -162,8 +167,10 @@ class Tracker:
         if wanted and site.datum and stack.fix.topic and not geodetic:
             fix = self._listen("fix", stack.fix, sources.position_reader(stack.fix, site.datum))
         names = [one.name for one in settings.aircraft]
-        east, north, _ = settings.onboard.lay_lanes(site.centres, site.radii, names)[index]
-        x, y, z = site.centres[HOME]
+        east, north, _ = settings.onboard.lay_lanes(site.centres, site.radii, names, site.legs)[
+            index
+        ]
+        x, y, z = site.centres[site.home]
         origin = aircraft.origin or (None if fix else ZERO)
         return Locator(site, self._control, local, fix, origin, (x + east, y + north, z), geodetic)
 

@@ -3,7 +3,7 @@
 import math
 
 from ifdd_ros.fleet.channel import Channel
-from ifdd_ros.fleet.site import BASE, HOME, PADS, Site
+from ifdd_ros.fleet.site import BASE, Site
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.site import ControlSettings
 
@@ -66,7 +66,7 @@ class Locator:
         self.lost = False  # it may have rebooted unseen, so only the operator can place it
         self._site, self._control, self._pad = site, control, pad
         self._local, self._fix, self._geodetic = local, fix, geodetic
-        self._tolerance = min(3.0, site.radii[HOME] / 2)
+        self._tolerance = min(3.0, site.radii[site.home] / 2)
         quiet = (
             math.inf if geodetic else local.stale_seconds
         )  # a fix may be rounded to a standstill
@@ -116,25 +116,25 @@ class Locator:
         self._parked = False
         if zone is not None and self.position:
             self.last_zone, self.entered = zone, now
-            if zone in PADS:
+            if zone in self._site.pads:
                 down = self.position[2] - self._site.centres[zone][2] <= self._tolerance
-                self._parked = not armed or (down and (zone == HOME or goal == BASE))
+                self._parked = not armed or (down and (zone == self._site.home or goal == BASE))
 
     def _check_origin(self, before: Point | None, reading: Point, homing: bool, now: float) -> bool:
         """Whether the origin can be trusted, after a silence or a disarming."""
         if self._fix:
             fix = self._fix.value if now <= self._fix.expires else None
             # In flight the two readings are moments, and so metres, apart.
-            if fix and (self.origin is None or self._site.locate(fix, None) in PADS):
+            if fix and (self.origin is None or self._site.locate(fix, None) in self._site.pads):
                 self._measure(fix, reading)
-            unseen = now - self.seen >= _REBOOT_SECONDS or self.zone in PADS
+            unseen = now - self.seen >= _REBOOT_SECONDS or self.zone in self._site.pads
             return self.origin is not None and (fix is not None or not unseen)
         if before and self.position and self.origin and self._control.mode == "command":
             at_zero = math.hypot(reading[0], reading[1]) <= self._tolerance
             jumped = at_zero and math.dist(before[:2], reading[:2]) > self._tolerance
             if jumped and self._parked and not self._geodetic:
                 self._anchor(self.position, reading)  # it has not moved: its origin has
-            elif jumped and homing and self._site.locate(self.origin, None) != HOME:
+            elif jumped and homing and self._site.locate(self.origin, None) != self._site.home:
                 self.lost |= now - self.seen >= max(_REBOOT_SECONDS, self._control.step_seconds / 2)
         return not self.lost
 

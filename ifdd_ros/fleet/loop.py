@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,10 +21,10 @@ from ifdd_ros.fleet.orders import (
     Standing,
 )
 from ifdd_ros.fleet.patrol import PatrolDispatcher
-from ifdd_ros.fleet.site import HOME, PADS, Site
+from ifdd_ros.fleet.rescue import RescueDispatcher
+from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
-from ifdd_ros.settings.mission import PATROLS
 from ifdd_ros.settings.schema import nearest
 
 _EPSILON = 1e-6  # of a step; a sum of tick periods is not exact
@@ -32,6 +32,11 @@ _REORDERING = 1e-7  # seconds of rounding, which are no rewind
 _BLIND_SECONDS = 10.0
 _MAX_EVENTS = 1000
 _REJOINING = "its readings have only just come back"
+_DISPATCHERS: dict[str, Callable[[Settings, Site, list[Tracker]], Dispatcher]] = {
+    "pst": PatrolDispatcher,
+    "psm": PatrolDispatcher,
+    "rescue": RescueDispatcher,
+}
 
 
 class Topic(NamedTuple):
@@ -60,7 +65,7 @@ class Fleet:
         self, settings: Settings, pilot: Decider | None, ignored: Collection[str] = ()
     ) -> None:
         """With no pilot the rule flies. `ignored` are mode topics that cannot be listened to."""
-        if settings.mission.name not in PATROLS:
+        if settings.mission.name not in _DISPATCHERS:
             raise InputError(f"mission.name: {settings.mission.name} is not flown by aircraft")
         self.site = Site(settings)
         self.standing: Standing = "fly"
@@ -88,10 +93,12 @@ class Fleet:
         self.aircraft = [Tracker(self._settings, self.site, i, self._ignored) for i in range(count)]
         self.orders = [Order(None, None, None, "waiting for the fleet")] * count
         self.away = ["nothing has been heard"] * count
+        dispatcher = _DISPATCHERS[self._settings.mission.name]
+        self._dispatcher = dispatcher(self._settings, self.site, self.aircraft)
+        self.channels = self._dispatcher.channels  # those that belong to no aircraft
         self._routes: dict[str, list[Channel[Any]]] = {}
-        for channel in (channel for one in self.aircraft for channel in one.channels):
+        for channel in [c for one in self.aircraft for c in one.channels] + self.channels:
             self._routes.setdefault(channel.topic, []).append(channel)
-        self._dispatcher: Dispatcher = PatrolDispatcher(self._settings, self.site, self.aircraft)
         self._step: _Step | None = None
         self._health = [(True, True)] * count
         self._rejoins = [-math.inf] * count
@@ -116,7 +123,7 @@ class Fleet:
         control, step = self._control, self._step
         if step is None:
             waited = now - self._first_heard >= control.startup_seconds
-            ready = waited or all(one.heard for one in self.aircraft)
+            ready = waited or all(one.heard for one in (*self.aircraft, *self.channels))
             return self._decide(now, now, "the first step") if ready else None
         remaining = (step.due - now) / control.step_seconds
         if remaining <= _EPSILON or control.lockstep:
@@ -196,7 +203,7 @@ class Fleet:
         if (
             not before
             and one.goal == one.zone
-            and (one.zone == HOME or (one.zone in PADS and not one.ours))
+            and (one.zone == self.site.home or (one.zone in self.site.pads and not one.ours))
         ):
             # A pack swap lands, disarms or silences an aircraft that was told to stay on its pad.
             self._parked[index] = self.orders[index]
@@ -272,7 +279,9 @@ class Fleet:
         except Exception as error:  # whatever the learner does, the fleet must fly
             cause = f"failed: {error!r}"
         self.fallbacks += 1
-        self._note(True, f"the policy {cause}; the rotation rule flies this step")
+        self._note(
+            True, f"the policy {cause}; the {self._settings.mission.rule_name} flies this step"
+        )
         return choice, self._dispatcher.rule(plan), "fallback"
 
     def _redirect(self, plan: Rows) -> Commands | None:

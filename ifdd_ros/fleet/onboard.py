@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.aircraft import Tracker
-from ifdd_ros.fleet.site import HOME, PADS, Site
+from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.schema import nearest
@@ -48,10 +48,12 @@ class Onboard:
         self.channels = {
             c.topic: c for c in self._tracker.channels if c.role in ("position", "fix")
         }
-        self.lanes = settings.onboard.lay_lanes(site.centres, site.radii, names)
+        self.lanes = settings.onboard.lay_lanes(site.centres, site.radii, names, site.legs)
         self._lane = self.lanes[index]
-        self._ground = max(site.centres[zone][2] for zone in PADS)
-        lowest = min((c[2], site.names[z]) for z, c in enumerate(site.centres) if z not in PADS)
+        self._ground = site.ground
+        lowest = min(
+            (c[2], site.names[z]) for z, c in enumerate(site.centres) if z not in site.pads
+        )
         if lowest[0] <= self._ground:
             raise InputError(f"zones.{lowest[1]}: its height must be above that of the pads")
         self._height = lowest[0] - self._ground
@@ -100,7 +102,7 @@ class Onboard:
             return False
         point = goal[0] + origin[0], goal[1] + origin[1], goal[2] + origin[2]
         if (
-            not math.dist(point, self._site.centres[HOME])
+            not math.dist(point, self._site.centres[self._site.home])
             <= self._fence + self._level - self._ground
         ):
             return False
@@ -155,13 +157,17 @@ class Onboard:
 
     def _floor(self, point: Point) -> float:
         zone = self._site.locate(point, None)
-        return self._site.centres[zone][2] if zone in PADS and zone is not None else self._ground
+        return (
+            self._site.centres[zone][2]
+            if zone in self._site.pads and zone is not None
+            else self._ground
+        )
 
     def _home(self, here: Point) -> tuple[Point, float | None]:
         zone = self._site.locate(here, None)
-        if self._landed or (zone in PADS and self._is_low(here)):
+        if self._landed or (zone in self._site.pads and self._is_low(here)):
             return self._straight_down(here)
-        return self._station(self._site.centres[HOME], here)
+        return self._station(self._site.centres[self._site.home], here)
 
     def _station(self, goal: Point, here: Point) -> tuple[Point, float | None]:
         """This aircraft's own place for a goal, and the height of the way there.
@@ -173,7 +179,9 @@ class Onboard:
             height = max(self._level, min(goal[2], self._ceiling))
             return (goal[0], goal[1], height), height
         x, y, z = self._site.centres[zone]
-        if zone not in PADS:
+        if self._site.is_low(goal):
+            z = self._ground
+        elif zone not in self._site.pads:
             return (x + east, y + north, z + up), z + up
         if self._is_low(here) and self._site.locate(here, None) == zone:
             return self._straight_down(here)

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ifdd_ros.fleet.channel import Channel
 from ifdd_ros.settings.geodesy import Point
 
 Rows = NDArray[np.int64]
@@ -68,6 +69,8 @@ class Decider(Protocol):
 
 class Dispatcher(Protocol):
     """All that depends on the mission. `away` says why each aircraft is unavailable, if it is."""
+
+    channels: list[Channel[Any]]  # the inputs that belong to no aircraft
 
     def state(self, away: Sequence[str], now: float) -> tuple[Rows, str]:
         """The mission's state, and why no step that starts or ends in it can be learned."""

@@ -28,8 +28,8 @@ def check_plan(
 ) -> Iterator[Finding]:
     """All that needs no aircraft."""
     control = settings.control
-    for zone, name in enumerate(site.names[1:]):
-        metres = site.distance(site.centres[zone + 1], zone)
+    for zone, end in site.legs:
+        name, metres = site.names[end], site.distance(site.centres[end], zone)
         if metres > control.cruise_speed * control.step_seconds and not control.lockstep:
             yield Finding(
                 True,
@@ -41,7 +41,9 @@ def check_plan(
     path = storage.checkpoint_path(settings, namespace)
     try:
         if storage.choose_start(settings, policy, path).checkpoint is None:
-            yield Finding(False, "policy", "there is none yet, so the rotation rule will fly")
+            yield Finding(
+                False, "policy", f"there is none yet, so the {settings.mission.rule_name} will fly"
+            )
     except (InputError, OSError) as error:
         yield Finding(True, "policy", str(error))
     if path:
@@ -72,6 +74,11 @@ def check_readings(
         if (why := one.taken or one.problem) and why not in (fault for _, fault in faults):
             yield Finding(why != WAITING_FOR_CREW, one.name, why)
         yield from _check_state(settings, fleet.site, index, one)
+    for channel in fleet.channels:
+        if fault := channel.problem(now):
+            yield Finding(
+                True, "mission", f"{fault}: {hints.get(channel.topic, 'see docs/rescue.md')}"
+            )
     placed = [(one.name, one.position) for one in fleet.aircraft if one.placed and one.position]
     if not settings.simulation.enabled:
         for (first, a), (second, b) in itertools.combinations(placed, 2):

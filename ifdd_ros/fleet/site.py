@@ -1,14 +1,13 @@
 """The zones on the ground."""
 
-import itertools
 import math
 
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.settings.rescue import hops, neighbours
 from ifdd_ros.settings.site import lay_out, require_site
 
-BASE, HOME = 0, 1
-PADS = (BASE, HOME)  # the zones in which an aircraft can land
+BASE, _REFUEL = 0, 1
 
 
 class Site:
@@ -21,6 +20,19 @@ class Site:
         self.centres = [centres[name] for name in self.names]
         self.radii = [settings.zones[name].radius for name in self.names]
         self._exits = [radius * (1 + settings.control.hysteresis) for radius in self.radii]
+        self.perches = settings.mission.name == "rescue"  # an aircraft may land in any zone
+        self.home = BASE if self.perches else _REFUEL  # where packs are changed
+        self.pads = tuple(range(self.home + 1))  # the zones that are on the ground
+        self.ground = max(self.centres[zone][2] for zone in self.pads)
+        self.level = min(centre[2] for centre in self.centres[len(self.pads) :])
+        self.legs = settings.mission.legs
+        around = neighbours(self.legs)
+        self.hops = [hops(around, zone) for zone in range(len(around))]
+        self.longest_leg = max(self.distance(self.centres[a], b) for a, b in self.legs)
+
+    def is_low(self, point: Point) -> bool:
+        """Whether `point` is a perch: nearer to the ground than to the flying height."""
+        return self.perches and point[2] < (self.ground + self.level) / 2
 
     def distance(self, point: Point, zone: int) -> float:
         centre = self.centres[zone]
@@ -41,16 +53,14 @@ class Site:
         return min(range(len(self.names)), key=lambda zone: self.distance(point, zone))
 
     def legs_to(self, point: Point, zone: int) -> float:
-        """How many legs `point` is from `zone`: to the line of zones, and then along it."""
+        """How many legs `point` is from `zone`: to the nearest leg, and then along the legs."""
         places = []
-        for start, (a, b) in enumerate(itertools.pairwise(self.centres)):
+        for start, end in self.legs:
+            a, b = self.centres[start], self.centres[end]
             dx, dy, x, y = b[0] - a[0], b[1] - a[1], point[0] - a[0], point[1] - a[1]
             along = min(1.0, max(0.0, (x * dx + y * dy) / (dx * dx + dy * dy)))
             aside = math.hypot(x - along * dx, y - along * dy)
-            places.append((aside, start + along))
-        aside, place = min(places)
-        return abs(place - zone) + aside / self.longest_leg
-
-    @property
-    def longest_leg(self) -> float:
-        return max(self.distance(centre, zone) for zone, centre in enumerate(self.centres[1:]))
+            onward = min(along + self.hops[start][zone], 1 - along + self.hops[end][zone])
+            places.append((aside, onward))
+        aside, onward = min(places)
+        return onward + aside / self.longest_leg

@@ -67,6 +67,9 @@ def fleet_reports(fleet: Fleet, now: float, levels: Levels) -> Iterator[Report]:
         yield Report("fleet", WARN, f"the operator ordered {fleet.standing}", values)
     else:
         yield Report("fleet", WARN if out else OK, "; ".join(out[:3]) or "flying", values)
+    for channel in fleet.channels:
+        fault = channel.problem(now)
+        yield Report(channel.topic, ERROR if fault else OK, fault or "heard", {})
     for one, why, order in zip(fleet.aircraft, fleet.away, fleet.orders, strict=True):
         yield _aircraft_report(fleet, one, why, order, now, levels)
 

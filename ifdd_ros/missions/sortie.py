@@ -118,6 +118,17 @@ class Sortie:
     def destination(self, node: int, command: int) -> int:
         return int(rescue.destination(self.rules, node, command))
 
+    def commands_between(self, before: Rows, after: Rows) -> Commands | None:
+        """The commands that lead from one state's places to another's, if any do."""
+        commands = []
+        for (node, _, perched), (there, _, down) in zip(before[:2], after[:2], strict=True):
+            moves = self.rules.moves[node].tolist()[: 1 if perched or down else None]
+            if ABSENT in (node, there) or there not in moves:
+                return None
+            commands.append(PERCH if down else moves.index(there))
+        undone = set(self.saved(before)) - set(self.saved(after))
+        return None if undone else tuple(commands)
+
     def command_names(self, rows: Rows, uav: int) -> dict[int, str]:
         """Every command that the medic (0) or the relay (1) has where it is, allowed or not."""
         node, _, perched = rows[uav]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.loop import Fleet
@@ -89,6 +89,8 @@ class Inputs:
         """Best effort matches every publisher. Only lockstep has callbacks, and loses nothing."""
         reliability = ReliabilityPolicy.RELIABLE if callback else ReliabilityPolicy.BEST_EFFORT
         qos = QoSProfile(depth=one.depth, reliability=reliability)
+        if callback and not one.body:  # it comes once a step, perhaps before we listen
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         try:
             one.subscription = self._node.create_subscription(
                 one.kind, name, callback or (lambda _: None), qos, raw=True
@@ -130,28 +132,37 @@ class Inputs:
     def subscribe_in_lockstep(
         self, tape: Tape, step: Callable[[float], bool], again: Callable[[], None]
     ) -> None:
-        """Call `step` when every topic holds the same new stamp, and `again` on a repeat."""
+        """Call `step` when every topic holds the same new stamp, and `again` on a repeat.
+
+        A topic without stamps is never repeated: each new step waits for its next message.
+        """
         self._tape = tape
         latest: dict[str, bytes] = {}
+        stamped = [one.topic for one in self._inputs if one.body]
         answered = b""
 
         def arrived(topic: str, raw: bytes) -> None:
             nonlocal answered
             latest[topic] = raw
-            if len(latest) < len(self._inputs):
+            if len(latest) < len(stamped):
                 return
-            stamp = raw[4:AFTER_STAMP]
-            if not all(other.startswith(stamp, 4) for other in latest.values()):
+            stamp = latest.get(stamped[0], b"")[4:AFTER_STAMP]
+            if not (
+                stamp and all(latest.get(other, b"").startswith(stamp, 4) for other in stamped)
+            ):
                 return
             if stamp == answered:
                 again()
-            else:
+                for other in stamped:
+                    del latest[other]
+            elif len(latest) == len(self._inputs):
                 seconds, nanoseconds = STAMP.unpack(stamp)
                 now, self.newest = seconds + nanoseconds * 1e-9, time.monotonic()
                 for one in self._inputs:
                     self._deliver(one, latest[one.topic], now)
                 answered = stamp if step(now) else b""
-            latest.clear()
+                for other in list(latest) if answered else stamped:
+                    del latest[other]
 
         def listener(topic: str) -> Callable[[bytes], None]:
             return lambda raw: arrived(topic, raw)

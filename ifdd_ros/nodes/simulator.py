@@ -47,6 +47,8 @@ class Simulator(Node):
                 qos.reliability = qos_profile_sensor_data.reliability
             for topic in radio.types.keys() - absent.keys() - self._senders.keys():
                 self._senders[topic] = filling.publisher(self, topic, radio.types[topic], qos)
+        for topic, kind in world.play.topics.items():
+            self._senders[topic] = filling.publisher(self, topic, kind, latched())
         self._status = self.create_publisher(String, "~/status", latched())
         self.create_timer(_STATUS_SECONDS, self._tell, clock=self._steady)
         self.get_logger().info(

@@ -47,6 +47,15 @@ class MissionSettings:
         numbered = [f"relay{hop + 1}" for hop in range(self.relays)]
         return ("base", "refuel", *(numbered if self.relays > 1 else ["relay"]), "target")
 
+    @property
+    def legs(self) -> tuple[tuple[int, int], ...]:
+        """The pairs of zones that are one step apart."""
+        return self.edges or tuple((zone, zone + 1) for zone in range(self.relays + 2))
+
+    @property
+    def rule_name(self) -> str:
+        return "greedy route" if self.name == "rescue" else "rotation rule"
+
     def _check_target_in_reach(self) -> None:
         if self.uavs <= self.relays:
             raise InputError(

@@ -31,7 +31,11 @@ class OnboardSettings:
         return self.climb_speed or cruise_speed / 4
 
     def lay_lanes(
-        self, centres: Sequence[Point], radii: Sequence[float], names: Sequence[str]
+        self,
+        centres: Sequence[Point],
+        radii: Sequence[float],
+        names: Sequence[str],
+        legs: Sequence[tuple[int, int]],
     ) -> list[Point]:
         """How far east, north and up of every zone's centre each aircraft flies.
 
@@ -39,10 +43,11 @@ class OnboardSettings:
         pad and none climbs through another's track.
         """
         self._check_lanes(min(radii), names)
-        legs = [math.atan2(b[1] - a[1], b[0] - a[0]) for a, b in itertools.pairwise(centres)]
+        ends = [(centres[start], centres[end]) for start, end in legs]
+        bearings = [math.atan2(b[1] - a[1], b[0] - a[0]) for a, b in ends]
         across = max(
             (math.radians(degrees) for degrees in range(180)),
-            key=lambda angle: min(abs(math.sin(angle - leg)) for leg in legs),
+            key=lambda angle: min(abs(math.sin(angle - bearing)) for bearing in bearings),
         )
         gaps = max(1, len(names) - 1)
         width = min(max(_WIDEST, self.separation or 0), 2 * _USABLE * min(radii) / gaps)

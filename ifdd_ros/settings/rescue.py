@@ -8,6 +8,7 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.settings.schema import limits
 
 MAX_NODES, MAX_DEGREE, MAX_SITES = 32, 8, 16
+STATUS_TOPIC, STATUS_TYPE = "rescue/status", "std_msgs/msg/String"
 Edges = Sequence[tuple[int, int]]
 
 

@@ -1,5 +1,6 @@
 """The `simulation` section, and what keeps a simulation away from real aircraft."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from typing import Any, Literal, get_args
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings.learner import MAX_SEED
 from ifdd_ros.settings.mission import MissionSettings
+from ifdd_ros.settings.rescue import hops, neighbours
 from ifdd_ros.settings.schema import limits, nearest
 from ifdd_ros.settings.site import AUTO, Aircraft, ControlSettings, Zone
 
@@ -104,7 +106,7 @@ def site_defaults(
     ]
     return {
         "control": control,
-        "zones": zones or _line_of_zones(mission),
+        "zones": zones or (_graph_of_zones if mission.edges else _line_of_zones)(mission),
         "aircraft": tuple(fleet or (Aircraft(f"uav{i + 1}") for i in range(mission.uavs))),
     }
 
@@ -116,6 +118,22 @@ def _line_of_zones(mission: MissionSettings) -> dict[str, Zone]:
     for hop, name in enumerate(aloft, 1):
         zones[name] = Zone(max(25.0, radius), (400.0 * hop, 0.0, 40.0))
     return zones
+
+
+def _graph_of_zones(mission: MissionSettings) -> dict[str, Zone]:
+    """In columns by their edges from base, on a grid whose longest edge is 500 m."""
+    depths = hops(neighbours(mission.edges), 0)
+    grid = {}
+    for node, depth in depths.items():
+        column = [other for other in depths if depths[other] == depth]
+        grid[node] = depth, (len(column) - 1) / 2 - column.index(node)
+    metres = round(500 / max(math.dist(grid[a], grid[b]) for a, b in mission.edges))
+    return {
+        name: Zone(min(25.0, metres / 4), (metres * 1.0 * x, metres * y, 40.0 if x else 0.0))
+        for name, (x, y) in zip(
+            mission.zone_names, map(grid.__getitem__, sorted(grid)), strict=True
+        )
+    }
 
 
 def own_files(control: ControlSettings) -> dict[str, str]:

@@ -3,11 +3,12 @@
 import random
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ifdd_ros.missions.pst import BASE, LOITER, REFUEL
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_sim.airframe import SERVICE_STEPS, Airframe
+from ifdd_sim.telemetry import Message
 
 if TYPE_CHECKING:
     from ifdd_ros.missions.patrol import Patrol
@@ -19,10 +20,17 @@ class PatrolPlay:
     home = REFUEL
 
     def __init__(self, mission: MissionSettings, seed: int) -> None:
+        self.topics: dict[str, str] = {}
         self._mission, self._seed = mission, seed
         self._random = random.Random(f"parts {seed}")
         self._target = len(mission.zone_names) - 1
         self._relays = set(range(REFUEL + 1, self._target))
+
+    def news(self) -> list[Message]:
+        return []
+
+    def status(self) -> dict[str, Any]:
+        return {}
 
     def tend(self, fleet: Sequence[Airframe], steps: float) -> None:
         motor_holds = (1 - self._mission.motor_failure) ** steps
@@ -56,7 +64,7 @@ class PatrolPlay:
             craft.fuel = fuel + 0.5  # clear of both edges, which single precision blurs
             craft.motor_ok, craft.camera_ok = bool(motor), bool(camera)
 
-    def step(self, goals: Sequence[int]) -> tuple[float, bool, bool, bool]:
+    def step(self, goals: Sequence[int], low: Sequence[bool]) -> tuple[float, bool, bool, bool]:
         episodes, rules = self._tidy
         covered, zones = rules.covered(episodes.rows), episodes.rows[:, 0].tolist()
         moves = (max(-1, min(1, goal - zone)) for goal, zone in zip(goals, zones, strict=True))

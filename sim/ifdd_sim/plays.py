@@ -1,12 +1,14 @@
 """All that the simulator needs to know of a mission, and the missions that it can play."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings.mission import PATROLS, MissionSettings
 from ifdd_sim.airframe import Airframe
 from ifdd_sim.patrol import PatrolPlay
+from ifdd_sim.sorties import RescuePlay
+from ifdd_sim.telemetry import Message
 
 
 class Play(Protocol):
@@ -20,6 +22,16 @@ class Play(Protocol):
     def home(self) -> int:
         """The pad on which packs are changed."""
 
+    @property
+    def topics(self) -> dict[str, str]:
+        """The type of each topic that is about the mission, and not an aircraft."""
+
+    def news(self) -> list[Message]:
+        """What those topics say now."""
+
+    def status(self) -> dict[str, Any]:
+        """What the mission adds to the simulator's status."""
+
     def tend(self, fleet: Sequence[Airframe], steps: float) -> None:
         """Continuous flight: the failures and repairs of this fraction of a step."""
 
@@ -29,14 +41,15 @@ class Play(Protocol):
     def show(self, fleet: Sequence[Airframe]) -> None:
         """Lockstep: give each airframe the zone, fuel and health of the mission's state."""
 
-    def step(self, goals: Sequence[int]) -> tuple[float, bool, bool, bool]:
-        """Lockstep: fly to these zones. Gives reward, covered, crashed and episode over."""
+    def step(self, goals: Sequence[int], low: Sequence[bool]) -> tuple[float, bool, bool, bool]:
+        """Lockstep: fly to these zones, `low` or not. Gives reward, covered, crashed, and over."""
 
     def restart(self) -> None:
         """Lockstep: begin the next episode."""
 
 
 _PLAYS: dict[str, Callable[[MissionSettings, int], Play]] = dict.fromkeys(PATROLS, PatrolPlay)
+_PLAYS["rescue"] = RescuePlay
 
 
 def play(mission: MissionSettings, seed: int) -> Play:

@@ -36,7 +36,7 @@ class World:
         self._settings = settings
         self._recent: deque[tuple[bool, list[int | None]]] = deque(maxlen=_RECENT)
         names = [one.name for one in settings.aircraft]
-        lanes = settings.onboard.lay_lanes(self.centres, self.radii, names)
+        lanes = settings.onboard.lay_lanes(self.centres, self.radii, names, mission.legs)
         self.fleet = [self._build(*pair) for pair in zip(settings.aircraft, lanes, strict=True)]
         noise *= min(self.radii)
         self.radios = [
@@ -44,11 +44,16 @@ class World:
             for one, craft in zip(settings.aircraft, self.fleet, strict=True)
         ]
         self.topics = {topic: kind for radio in self.radios for topic, kind in radio.types.items()}
+        self.topics |= self.play.topics
 
     def telemetry(self, seconds: float) -> list[Message]:
         """What reaches the ground now, stamped with `seconds`."""
         time = stamp(seconds)
-        return [message for radio in self.radios for message in radio.send(self.time, time)]
+        sent = [message for radio in self.radios for message in radio.send(self.time, time)]
+        return self._news() + sent
+
+    def _news(self) -> list[Message]:
+        return self.play.news()
 
     def nearest_zone(self, x: float, y: float) -> int:
         distances = [math.hypot(x - centre[0], y - centre[1]) for centre in self.centres]
@@ -63,7 +68,7 @@ class World:
             "crashes": self.crashes,
             "aircraft": [self._describe(craft) for craft in self.fleet],
             "recent": list(self._recent),
-        }
+        } | self.play.status()
 
     def _remember(self, covered: bool) -> None:
         self._recent.append((covered, [craft.zone for craft in self.fleet]))
@@ -165,7 +170,14 @@ class Lockstep(World):
                 raise InputError(f"aircraft[{index}]: lockstep needs the standard stack's topics")
         self._over = False
         self._episode_steps = 0
+        aloft = [at[2] for zone, at in enumerate(self.centres) if zone not in self.play.pads]
+        self._heights = self.centres[self.play.home][2], min(aloft)
         self._show()
+
+    def _news(self) -> list[Message]:
+        """Once a state: with no stamp, a repeat could pass for the next state's."""
+        news, self._unsent = self._unsent, []
+        return news
 
     def answer(self, goals: Sequence[Point]) -> None:
         """Take each aircraft's goal, from its own origin, and move on to the next state.
@@ -180,7 +192,9 @@ class Lockstep(World):
                 self.nearest_zone(goal[0] + craft.origin[0], goal[1] + craft.origin[1])
                 for goal, craft in zip(goals, self.fleet, strict=True)
             ]
-            reward, covered, crashed, self._over = self.play.step(zones)
+            pairs = zip(goals, self.fleet, strict=True)
+            low = [goal[2] + craft.origin[2] < sum(self._heights) / 2 for goal, craft in pairs]
+            reward, covered, crashed, self._over = self.play.step(zones, low)
             self.steps, self._episode_steps = self.steps + 1, self._episode_steps + 1
             self.total_reward += reward
             self.covered_steps += covered
@@ -191,5 +205,8 @@ class Lockstep(World):
     def _show(self) -> None:
         self.time = (1 + self._episode_steps) * self._settings.control.step_seconds  # 0 is "unset"
         self.play.show(self.fleet)
+        self._unsent: list[Message] = self.play.news()
         for craft in self.fleet:
-            craft.position = self.centres[craft.zone or 0]
+            craft.position = x, y, _ = self.centres[craft.zone or 0]
+            if craft.airborne == (craft.zone in self.play.pads):  # over a pad, or on a perch
+                craft.position = x, y, self._heights[craft.airborne]

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     checkpoint.save(trained, args.out)
 
     features = training.agent.features
-    crashes = training.terminals if settings.mission.name in FLYABLE else 0
+    crashes = training.crashes if settings.mission.name in FLYABLE else 0
     kept = next((v for v in trained.notes.curve if v.steps == trained.notes.policy_steps), None)
     result = {
         "steps": training.steps,

@@ -9,15 +9,14 @@ import numpy as np
 from ifdd_ros import scoring
 from ifdd_ros.agent import AT_RANDOM, BY_RULE, GREEDY, Agent
 from ifdd_ros.learning.arrays import Floats, Stored
-from ifdd_ros.learning.loop import TERMINAL, Trace
 from ifdd_ros.learning.step import Behaviour
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
-from ifdd_ros.missions.flyable import Flyable
 from ifdd_ros.scoring import Estimate
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.learner import LearnerSettings
 
 Report = Callable[[int], None]
+_MEANS = "coverage", "longest_gap", "people_saved", "fuel_burnt"  # those that a mission has
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Score:
         }
         if not flown:
             return summary | {"coverage": None, "crashes": 0}
-        for name in ("coverage", "longest_gap", "fuel_burnt"):
+        for name in filter(samples.__contains__, _MEANS):
             summary[name], summary[f"{name}_std_error"] = self[name]
         summary["lowest_reserve"] = int(samples["lowest_reserve"].min())
         return summary | {"crashes": int(samples["crashes"].sum())}
@@ -71,20 +70,8 @@ def _score(
     aircraft = flyable(mission) if mission.name in FLYABLE else None
     for episode in scoring.fly(agent, mission, episodes, seed, "evaluation", behaviour):
         measures = {"return": episode.rewards.sum(), "steps": len(episode.rewards)}
-        for name, value in (measures | (_flown(aircraft, episode) if aircraft else {})).items():
+        for name, value in (measures | (aircraft.tally(episode) if aircraft else {})).items():
             samples[name].append(value)
         if report:
             report(1)
     return Score({name: np.array(values, np.float64) for name, values in samples.items()})
-
-
-def _flown(aircraft: Flyable, episode: Trace) -> dict[str, float]:
-    steps = aircraft.measures(episode.states, episode.actions)
-    covered = np.flatnonzero(steps["covered"])
-    return {
-        "coverage": steps["covered"].mean(),
-        "longest_gap": np.diff(covered, prepend=-1, append=len(episode.ends)).max() - 1,
-        "fuel_burnt": steps["fuel_burnt"].sum(),
-        "lowest_reserve": steps["reserve"].min(),
-        "crashes": episode.ends[-1] == TERMINAL,
-    }

@@ -13,6 +13,7 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.learning.loop import PENDING, TERMINALS
 from ifdd_ros.scoring import Estimate
 from ifdd_ros.settings import Settings
+from ifdd_sim.rescue import RescueWorld
 from ifdd_sim.worlds import start_run
 
 _FIRST_VALIDATION = 2500  # steps; then at each doubling, and at the end
@@ -54,6 +55,12 @@ class Training:
     @property
     def terminals(self) -> int:
         return int(self.run.counts[TERMINALS]) - self._terminals_before
+
+    @property
+    def crashes(self) -> int:
+        """Of a mission with aircraft. In Rescue an episode can end without one."""
+        world = self.run.world
+        return int(world.crashes[0]) if isinstance(world, RescueWorld) else self.terminals
 
     def advance(self, steps: int, report: Callable[[int], None] = lambda _: None) -> None:
         agent, goal = self.agent, self.agent.steps + steps

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ifdd_ros.learning.arrays import Floats, Ints
+from ifdd_ros.learning.loop import Trace
 
 Rows = Ints | Sequence[Sequence[int]]  # a state as users and the fleet code give it
 Commands = tuple[int, ...]  # one an aircraft
@@ -29,3 +30,6 @@ class Flyable(Protocol):
 
     def measures(self, states: Ints, actions: Ints) -> dict[str, Floats]:
         """For each of many steps: `covered`, `fuel_burnt`, and the least `reserve` of fuel."""
+
+    def tally(self, episode: Trace) -> dict[str, float]:
+        """An episode's `coverage`, `fuel_burnt`, `lowest_reserve`, `crashes`, and its own measures."""

@@ -8,6 +8,7 @@ import numpy as np
 from ifdd_ros.errors import InputError
 from ifdd_ros.jit import compiled
 from ifdd_ros.learning.arrays import Floats, Ints
+from ifdd_ros.learning.loop import TERMINAL, Trace
 from ifdd_ros.missions import pst
 from ifdd_ros.missions.flyable import Commands, Rows
 from ifdd_ros.missions.pst import ABSENT, BASE, CAMERA, FUEL, MOTOR, WIDTH, PstRules
@@ -77,6 +78,17 @@ class Patrol:
         arguments = self.rules, states, actions, np.zeros((3, len(actions)))
         compiled(measure, *arguments)(*arguments)
         return dict(zip(("covered", "fuel_burnt", "reserve"), arguments[-1], strict=True))
+
+    def tally(self, episode: Trace) -> dict[str, float]:
+        steps = self.measures(episode.states, episode.actions)
+        covered = np.flatnonzero(steps["covered"])
+        return {
+            "coverage": steps["covered"].mean(),
+            "longest_gap": np.diff(covered, prepend=-1, append=len(episode.ends)).max() - 1,
+            "fuel_burnt": steps["fuel_burnt"].sum(),
+            "lowest_reserve": steps["reserve"].min(),
+            "crashes": episode.ends[-1] == TERMINAL,
+        }
 
     def rule(self, rows: Rows) -> Commands:
         return self.commands_of(rotate(self.rules, self._rotation, _flat(rows)))

@@ -12,6 +12,7 @@ import numpy as np
 from ifdd_ros.errors import InputError
 from ifdd_ros.jit import compiled
 from ifdd_ros.learning.arrays import Floats, Ints, ints
+from ifdd_ros.learning.loop import Trace
 from ifdd_ros.missions import rescue
 from ifdd_ros.missions.flyable import Commands, Rows
 from ifdd_ros.missions.rescue import (
@@ -39,6 +40,7 @@ class Sortie:
 
     def __init__(self, mission: MissionSettings) -> None:
         self.rules, self.zone_names = RescueRules.of(mission), mission.zone_names
+        self._worth = mission.save_reward  # of one person
         self.sites = [site.node for site in mission.people]
         self._blank = np.array([(0, 0, 0)] * 2 + [(s.node, s.count, 0) for s in mission.people])
         nodes, fuels = range(ABSENT, len(self.zone_names)), range(mission.fuel + 1)
@@ -101,6 +103,20 @@ class Sortie:
         compiled(measure, *arguments)(*arguments)
         names = "covered", "fuel_burnt", "reserve", "crashed"
         return dict(zip(names, arguments[-1], strict=True))
+
+    def tally(self, episode: Trace) -> dict[str, float]:
+        """Coverage is the share of the people who were saved."""
+        steps = self.measures(episode.states, episode.actions)
+        burnt, crashed = steps["fuel_burnt"].sum(), steps["crashed"][-1]
+        costs = self.rules.fuel_cost * burnt + self.rules.crash_cost * crashed
+        people = round((episode.rewards.sum() + costs) / self._worth)
+        return {
+            "coverage": people / self._blank[2:, 1].sum(),
+            "people_saved": people,
+            "fuel_burnt": burnt,
+            "lowest_reserve": steps["reserve"].min(),
+            "crashes": crashed,
+        }
 
     def rule(self, rows: Rows) -> Commands:
         return self.commands_of(route(self.rules, _flat(rows)))

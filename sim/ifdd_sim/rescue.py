@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ifdd_ros.learning.arrays import Ints, State
+from ifdd_ros.learning.arrays import Ints, State, ints
 from ifdd_ros.learning.chance import uniform
 from ifdd_ros.missions import rescue
 from ifdd_ros.missions.rescue import CHANCE, MEDIC, MEDIC_FUEL, RELAY_FUEL, WORTH, RescueRules
@@ -11,10 +11,11 @@ from ifdd_ros.settings.mission import MissionSettings
 
 class RescueWorld(NamedTuple):
     rules: RescueRules
+    crashes: Ints  # [so far]: every episode is terminal, so the run cannot count them
 
     @staticmethod
     def of(mission: MissionSettings) -> "RescueWorld":
-        return RescueWorld(RescueRules.of(mission))
+        return RescueWorld(RescueRules.of(mission), ints(1))
 
     def begin(self, state: State, rng: Ints) -> None:
         for entry in range(len(state)):
@@ -28,4 +29,5 @@ class RescueWorld(NamedTuple):
         if rescue.attempts(rules, state) and luck < rules.stakes[state[MEDIC], CHANCE]:
             state[rules.flag_of[state[MEDIC]]] = 1
             reward += rules.stakes[state[MEDIC], WORTH]
+        self.crashes[0] += rescue.has_crashed(state)
         return reward, rescue.is_over(state)

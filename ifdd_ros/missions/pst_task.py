@@ -71,7 +71,7 @@ def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
         gamma=0.95,
         steps=1_000_000 if uavs <= _MOST_LISTED else 200_000,
         foreseeable=True,
-        symmetric=Roles.of(rules, 3),
+        symmetric=Roles.of(rules),
         best_reward=max(cameras * rules.cover_reward - aloft * rules.fuel_cost, 0.0),
     )
 

@@ -1,8 +1,8 @@
 """The rotation rule: what a good engineer would fly without learning, and our fallback.
 
 Fill the target first and then each relay zone, from those already out there and then from the
-zone behind. Send for a relief one step before a UAV must leave. Everyone else goes home, for repair if
-anything is broken.
+zone behind. Send for a relief one step before a UAV must leave. Everyone else goes home, for
+repair if anything is broken.
 """
 
 from typing import NamedTuple

@@ -56,6 +56,8 @@ def parse(text: str | bytes) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         hint = " (indent with spaces, not tabs)" if "'\\t'" in str(error.problem) else ""
+        if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+            hint = " (the text holds a no-break space: retype it as a plain one)"
         raise InputError(f"{line}not valid YAML: {error.problem}{hint}") from error
     except InputError:
         raise

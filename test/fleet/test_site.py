@@ -2,11 +2,11 @@
 
 import pytest
 
-from fleet_rig import ZONES, site, write
+from fleet_rig import ZONES, Rig, battery, site, write
 from ifdd_ros import settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.loop import Fleet
-from ifdd_ros.fleet.preflight import check_plan
+from ifdd_ros.fleet.preflight import check_plan, check_readings
 
 DEGREES = {"latitude": 45, "longitude": 7, "radius": 5}
 
@@ -63,3 +63,12 @@ def test_preflight_names_a_zone_too_far_for_one_step(tmp_path):
     loaded = settings.from_dict(site(step_seconds=45, checkpoint=str(tmp_path / "saved.npz")))
     findings = check_plan(loaded, Fleet(loaded, None).site, None, "/")
     assert [finding.subject for finding in findings if finding.blocking] == ["zones.target"]
+
+
+def test_preflight_names_a_silent_topic_a_scale_too_large_and_a_shared_origin():
+    rig = Rig(first={"battery": {"scale": 100}})
+    rig.messages |= {"uav1/battery": battery(0.9), "uav2/health": None}
+    findings = check_readings(rig.settings, rig.run(1).fleet, rig.now, {"uav2/health": "a hint"})
+    said = " ".join(finding.text for finding in findings)
+    for words in ("scale should be 1", "uav2/health is silent: a hint", "same place as uav1"):
+        assert words in said

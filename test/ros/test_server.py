@@ -271,12 +271,11 @@ def test_check_names_each_fault_and_passes_a_sound_fleet(ros, start, config):
     fleet.messages |= {
         "uav1/battery": battery(86),
         "uav2/pose": pose((0, 70, 0)),
-        "uav2/health": None,
     }
-    check = start("check", path, "--json", "--seconds=5", "--set=control.cruise_speed=2.5")
+    check = start("check", path, "--json", "--seconds=60", "--set=control.cruise_speed=2.5")
     ros.until(lambda: not check.running)
     said = " ".join(f["text"] for f in json.loads(check.stdout)["findings"] if f["blocking"])
-    for words in ("battery.scale", "outside all zones", "uav2/health is silent", "too far"):
+    for words in ("battery.scale", "outside all zones", "too far"):
         assert words in said
     assert check.popen.returncode == 1
 

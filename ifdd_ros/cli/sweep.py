@@ -1,6 +1,7 @@
 """`ifdd-ros sweep`"""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from ifdd_ros import settings
@@ -47,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
 
     grid = sweep.parse_grid(args.grid, args.seeds)
     shared = args.overrides + ([] if args.steps is None else [f"learner.steps={args.steps}"])
-    cells, jobs = sweep.cells(grid), []
+    cells = sweep.cells(grid)
+    jobs: list[Job] = []
     for cell in cells:
         loaded = settings.load(args.config, shared + sweep.overrides_of(cell), args.preset)
         job, first = Job(loaded, args.points, args.episodes), loaded.learner.seed
@@ -80,6 +82,6 @@ def run(args: argparse.Namespace) -> None:
     common.emit(args, {"runs": len(jobs), "new_runs": runner.performed, "results": last}, text)
 
 
-def save_csv(path: Path, header: list[str], rows: list[list[object]]) -> None:
+def save_csv(path: Path, header: list[str], rows: Sequence[Sequence[object]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         tables.write_csv(file, header, rows)

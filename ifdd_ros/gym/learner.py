@@ -60,7 +60,7 @@ class Learner:
         ranged = tuple(variable._replace(low=low, high=high) for variable, (low, high) in pairs)
         actions = len(self._task.allowed)
         self._problem = Problem(self._task, ranged, np.zeros(len(ranged)), actions, actions, 1.0, 0)
-        self.agent = Agent(self.settings, start and start.learner, self._problem)
+        self.agent = Agent(self.settings, start.learner if start else None, self._problem)
         self._keep(start.policy if start else self.agent.dump(learning=False))
 
     @classmethod

@@ -1,0 +1,126 @@
+import csv
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+from ifdd_ros import settings
+from ifdd_ros.cli.main import main
+from ifdd_ros.experiments import claims, reproduce
+from ifdd_ros.experiments.figures import FIGURES, Case, grid_of
+from ifdd_ros.experiments.runs import JOURNAL, Point
+
+GRID = "--set mission.name=pendulum --preset paper --steps 20000 --points 2 --episodes 2"
+GRID += " --grid learner.xi=0.1,0.5 --grid learner.rule=sarsa,q_learning"
+
+
+def sweep(capsys, folder, *more):
+    assert main(["sweep", *GRID.split(), "--out", str(folder), "--json", *more]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def tables(folder):
+    return [(folder / name).read_text() for name in ("runs.csv", "summary.csv")]
+
+
+def test_results_do_not_depend_on_workers_or_on_being_resumed(tmp_path, capsys):
+    whole, resumed = tmp_path / "whole", tmp_path / "resumed"
+    result = sweep(capsys, whole, "--seeds=3", "--workers=3")
+    assert (result["runs"], result["new_runs"], len(result["results"])) == (12, 12, 4)
+    rows = list(csv.DictReader(tables(whole)[0].splitlines()))
+    last = [float(row["mean_steps"]) for row in rows[:6] if row["steps"] == "20000"]
+    assert result["results"][0]["mean_steps"] == pytest.approx(sum(last) / 3)
+    assert len({row["features"] for row in rows}) > 10
+
+    sweep(capsys, resumed, "--seeds=2", "--workers=1")
+    journal = resumed / JOURNAL
+    journal.write_bytes(journal.read_bytes()[:-20])  # the power failed in the last write
+    assert sweep(capsys, resumed, "--seeds=3", "--workers=1")["new_runs"] == 5
+    assert sweep(capsys, resumed, "--seeds=3")["new_runs"] == 0
+    assert tables(resumed) == tables(whole)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(tmp_path, capsys):
+    distributed = pytest.importorskip("distributed")
+    local, remote = tmp_path / "local", tmp_path / "remote"
+    more = "--seeds=5", "--steps=100000"
+    sweep(capsys, local, *more)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster:
+        address, scheduler = cluster.scheduler_address, cluster.scheduler
+        worker = ["distributed.cli.dask_worker", address, "--no-nanny", "--no-dashboard"]
+        worker += ["--nthreads=1", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
+        command = ["ifdd_ros", "sweep", *GRID.split(), *more, f"--out={remote}"]
+        commands = [*worker, "--name=doomed"], worker, [*command, f"--scheduler={address}"]
+        doomed, _, client = started = [
+            subprocess.Popen([sys.executable, "-m", *words], cwd=tmp_path) for words in commands
+        ]
+
+        def at_work():
+            workers = [w for w in list(scheduler.workers.values()) if w.name == "doomed"]
+            return any(w.processing for w in workers) and (remote / JOURNAL).stat().st_size
+
+        try:
+            while not at_work():
+                assert client.poll() is None, "the sweep ended before a worker could be killed"
+                time.sleep(0.005)
+            doomed.kill()
+            assert client.wait(timeout=200) == 0
+        finally:
+            for process in started:
+                process.kill()
+                process.wait()
+    assert tables(remote) == tables(local)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("sweep --grid learner.xi", "expected KEY=A,B,C"),
+        ("sweep --grid learner.alpha=1,2", "did you mean alpha0"),
+        ("sweep --grid learner.xi=1,many", "not a number"),
+        ("sweep --grid learner.xi=1,1", "a value twice"),
+        ("sweep --grid learner.xi=1 --grid learner.XI=2", "given twice"),
+        ("sweep --grid learner.seed=1,2", "--seeds"),
+        ("sweep --grid control.rate_hz=1,2", "mission.* and learner.*"),
+        ("sweep --grid learner.xi=1,2 --seeds 1e5", "limit"),
+        ("sweep --scheduler nonsense://127.0.0.1:1", "--scheduler"),
+        ("reproduce figure3", "did you mean figure2"),
+    ],
+)
+def test_bad_requests_name_their_cause(tmp_path, capsys, words, cause):
+    assert main([*words.split(), "--out", str(tmp_path)]) == 2
+    error = capsys.readouterr().err
+    assert cause in error and error.count("\n") == 1
+
+
+def test_every_recorded_point_lies_on_its_grid():
+    for case in {case for cases in FIGURES.values() for case in cases}:
+        point = reproduce.recorded(case)
+        assert all(point[key] in values for key, values in grid_of(case).items())
+        settings.load(None, case.overrides + [f"{k}={v}" for k, v in point.items()], "paper")
+
+
+def test_reproduce_searches_then_draws(tmp_path, capsys, monkeypatch):
+    pytest.importorskip("matplotlib")
+    lines = [Case("pendulum", "sarsa", features) for features in ("ifdd", "fixed")]
+    monkeypatch.setitem(FIGURES, "slides", lines)  # the others would each need compiling
+    monkeypatch.setattr(reproduce, "search_runs", lambda case: 1)
+    assert main(["reproduce", "slides", "--quick", "--search", f"--out={tmp_path}"]) == 0
+    assert (tmp_path / "slides.png").read_bytes().startswith(b"\x89PNG")
+    rows = list(csv.DictReader((tmp_path / "slides.csv").read_text().splitlines()))
+    assert [(row["steps"], row["runs"]) for row in rows[9::10]] == [("30000", "3")] * 2
+    assert float(rows[9]["mean_steps"]) > 1000
+    runs = [json.loads(line) for line in (tmp_path / JOURNAL).read_text().split("\n")[1:]]
+    assert sum(run["learner"]["seed"] >= 1000 for run in runs) == 18 + 6 == len(runs) - 6
+
+
+@pytest.mark.parametrize(("lead", "holds"), [(10, True), (1, False), (-10, False)])
+def test_a_claim_holds_only_clear_of_the_noise(lead, holds):
+    def curves(level):
+        return [[Point(1, level + noise, 0, 0, 0)] for noise in (-2, 0, 2)]
+
+    ours, theirs = (Case("psm", "sarsa", features) for features in ("ifdd", "random"))
+    assert [v.holds for v in claims.judge({ours: curves(lead), theirs: curves(0)})] == [holds]

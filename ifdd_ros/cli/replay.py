@@ -154,7 +154,7 @@ def _describe_rates(rates: dict[str, dict[str, float]]) -> str:
 
 def _describe_disagreements(found: dict[str, Any], learned: bool) -> str:
     who = "policy" if learned else "rotation rule"
-    line = f"The {who} disagrees with what was flown in {found['steps']:,} of {found['compared']:,} steps"
+    line = f"The {who} disagrees with the log in {found['steps']:,} of {found['compared']:,} steps"
     if not found["steps"]:
         return f"{line}."
     rows = []
@@ -189,6 +189,9 @@ def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, had_poli
     lines = [
         table(("simulated at the rates observed", "return", "error", "coverage", "crashes"), rows)
     ]
+    poor = result["scores"]["log"]["mean_return"] < result["return_before"]
+    if poor and not args.batch and not had_policy:
+        lines.append("A new online learner favours what a log never tried; --batch does not.")
     if result["improved"]:
         old, new = result["at_mission_rates"].values()
         lines.append(f"Saved the policy learned {labels[result['kept']]} to {args.out}.")

@@ -46,7 +46,7 @@ def learn_in_batch(
 ) -> Checkpoint:
     """LSPI and batch iFDD⁺. More features are not always better, so the best round is kept."""
     # What flew is the surer start: the latest weights of a checkpoint may be unchecked.
-    stored = start and (start.policy or start.learner)
+    stored = (start.policy or start.learner) if start else None
     agent = Agent(continuing(start, settings) if start else settings, stored)
     mission = improver.as_observed(agent.settings, seen.observed).mission
     episodes = max(scoring.validation_episodes(mission) // 2, 2)

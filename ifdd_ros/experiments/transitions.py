@@ -56,7 +56,7 @@ class Transitions:
         self._next_states.extend(state.tolist())
         self._actions.append(action)
         self._rewards.append(reward)
-        self._terminal.append(terminal)
+        self._terminal.append(terminal and mission.episodic)
 
     def _observe(self, before: Ints, after: Ints, share: float) -> None:
         for name, (hits, trials) in self.mission.trials(before, after).items():

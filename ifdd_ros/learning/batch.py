@@ -104,9 +104,10 @@ def _best_pairs(relevance: Floats) -> Iterator[tuple[int, int]]:
 
 
 def _is_new(sets: trie.Sets, parents: Ints) -> bool:
+    """Whether two features with no member in common make one that there is not yet."""
     rows = sets.rows
     members = np.union1d(*(row[trie.MEMBERS :][: row[trie.LENGTH]] for row in rows[parents]))
-    fits = rows[parents, trie.LENGTH].max() < len(members) <= rows.shape[1] - trie.MEMBERS
+    fits = rows[parents, trie.LENGTH].sum() == len(members) <= rows.shape[1] - trie.MEMBERS
     return bool(fits) and not trie.is_known(sets, np.bitwise_xor.reduce(rows[members, trie.KEY]))
 
 

@@ -17,12 +17,13 @@ from typing import Any
 import yaml
 from mcap.writer import Writer
 
-from ifdd_ros.logs.log import SETTINGS_NOTE
+from ifdd_ros.logs.log import SECOND, SETTINGS_NOTE
 from ifdd_ros.logs.recorder import RecorderStatus, Topic
 
 ESSENTIAL_SHARE = 0.1  # The last tenth of the budget is for decisions and diagnostics alone.
 SPARE_DISK_BYTES = 100_000_000  # Left free, so that checkpoints can still be saved.
 FLUSHES_PER_FILE = 9_000  # About an hour. A file's index stays in memory until it is finished.
+EPISODE_GAP_STEPS = 4
 
 Batch = Sequence[tuple[int, int, "bytes | str"]]
 
@@ -77,7 +78,8 @@ class McapFile:
 
 
 class BagWriter:
-    def __init__(self, bag: Path, budget: int, settings: str) -> None:
+    def __init__(self, bag: Path, budget: int, settings: str, step_ns: int = SECOND) -> None:
+        self._step_ns, self._latest, self._shift = max(step_ns, SECOND), 0, 0
         self._bag, self._budget, self._settings = bag, budget, settings
         self._earlier = _size_of(bag.parent) - _size_of(bag)
         self._topics: list[Topic] = []
@@ -126,7 +128,7 @@ class BagWriter:
             if self._file is None:
                 name = f"{self._bag.name}_{len(self._finished)}.mcap"
                 self._file = McapFile(self._bag / name, self._settings)
-            self._file.add(topic, max(time_ns, 0), data)
+            self._file.add(topic, self._rising(time_ns), data)
             self._counts[topic] += 1
             self._dropped -= 1
             room -= cost
@@ -135,6 +137,13 @@ class BagWriter:
             if self._file.flushes >= FLUSHES_PER_FILE:
                 self.finish()
         return trouble
+
+    def _rising(self, time_ns: int) -> int:
+        """Players sort by time. When a simulated clock restarts, the bag's goes on after a gap."""
+        if time_ns + self._shift < self._latest - self._step_ns:
+            self._shift = self._latest + EPISODE_GAP_STEPS * self._step_ns - time_ns
+        self._latest = max(self._latest, time_ns + self._shift)
+        return max(time_ns + self._shift, 0)
 
     def finish(self) -> None:
         """Finishes the current file, and lists it in the bag's metadata."""

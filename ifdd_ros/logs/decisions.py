@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.fleet.patrol import ABSENT
 from ifdd_ros.logs.log import SECOND, Channel, Log, Undecodable
 from ifdd_ros.logs.spool import Spool
 from ifdd_ros.logs.steps import END, GAP, Account, Change, Step
 from ifdd_ros.missions.catalogue import flyable
+from ifdd_ros.missions.pst import ABSENT
 from ifdd_ros.settings import Settings
 
 TOPIC = "decisions"
@@ -46,7 +46,8 @@ class Decisions:
                         GAP if skipped > 0 else "the server restarted", max(skipped, 0) + 1
                     )
                 elif last:
-                    account.drop(str(record.get("cut")))
+                    cut = str(record.get("cut"))
+                    account.drop("a new episode began" if cut == "the first step" else cut)
                 if timeline:
                     yield from self._changes(step, last["state"] if last else None)
                 yield step

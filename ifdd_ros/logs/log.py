@@ -59,6 +59,7 @@ class Log:
     settings: str | None = None  # JSON, in our own recordings.
     file: Path | None = None  # The file being read.
     false_starts: int = 0
+    rewinds: int = 0  # Of its clock.
     _losses: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     def channel(

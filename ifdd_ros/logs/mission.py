@@ -10,7 +10,8 @@ from dataclasses import asdict
 from ifdd_ros.errors import InputError
 from ifdd_ros.logs import decisions, reading
 from ifdd_ros.logs.log import SECOND, Channel, Log
-from ifdd_ros.logs.mapping import Mapped, Mapper, plain
+from ifdd_ros.logs.mapping import Mapped, Mapper
+from ifdd_ros.logs.parts import plain
 from ifdd_ros.logs.presets import PRESETS
 from ifdd_ros.logs.spool import Keep, Spool
 from ifdd_ros.logs.steps import Account, Change, Step
@@ -95,7 +96,7 @@ class LoggedMission:
         return None if self._player.start is None else self._player.start / SECOND
 
     def is_reported(self, chance: str) -> bool:
-        """Whether the logs would show every failure that a setting such as motor_failure is about."""
+        """Whether the logs would show each failure of a kind, such as motor_failure."""
         part = chance.removesuffix("_failure")
         flown_by = self.settings.aircraft if self.from_decisions else ()
         unwatched = any(
@@ -107,7 +108,12 @@ class LoggedMission:
     def notes(self) -> list[str]:
         """What was assumed, and what the logs lack."""
         invalid = self._player.never_valid() if isinstance(self._player, Player) else []
-        return [*invalid, *dict.fromkeys(self._mapped.notes)]
+        rewound = [
+            f"{log.path}: its clock goes back; what follows is read as a later flight"
+            for log in self.logs
+            if log.rewinds
+        ]
+        return [*dict.fromkeys([*invalid, *self._mapped.lacks, *rewound, *self._mapped.notes])]
 
     def summary(self) -> dict[str, object]:
         account = self.account

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.settings.sources import BatterySource, HealthSource, PositionSource, Source
 
 ROLES = ("battery", "position", "motor", "camera")
@@ -29,12 +33,12 @@ def _battery(
 
 
 def _position(
-    topic: str, frame: str, *fields: str, scale: float = 1, valid: tuple[str, ...] = ()
+    topic: str, frame: Any, *fields: str, scale: float = 1, valid: tuple[str, ...] = ()
 ) -> PositionSource:
     return PositionSource(
         topic,
         "logged",
-        frame=frame,  # type: ignore[arg-type]
+        frame=frame,
         fields=fields,
         scale=(scale, scale, 1.0),
         valid=valid,
@@ -43,8 +47,8 @@ def _position(
 
 
 def _flag(topic: str, field: str, failed: bool = False) -> HealthSource:
-    means = "failed" if failed else "ok"
-    return HealthSource(topic, "logged", kind="flag", field=field, true_means=means)  # type: ignore[arg-type]
+    means: Any = "failed" if failed else "ok"
+    return HealthSource(topic, "logged", kind="flag", field=field, true_means=means)
 
 
 PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
@@ -87,3 +91,19 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
         "camera": (_flag("camera", "camera"),),
     },
 }
+
+
+def fitting(
+    log: Log, channels: Mapping[str, Channel], role: str, sample: Callable[[Channel], Any]
+) -> list[tuple[Channel, Any]]:
+    """The presets for a role that these channels fit, best first. `sample` decodes a message."""
+    found = []
+    for preset in PRESETS[log.kind].get(role, ()):
+        if channel := channels.get(preset.topic or ""):
+            field = getattr(preset, "field", None)  # Older firmware and some tables lack it.
+            if log.kind == "csv":
+                fits = not field or field in channel.type_name.split(", ")
+            else:
+                fits = not field or hasattr(sample(channel), field)
+            found += [(channel, preset)] * fits
+    return found

@@ -71,7 +71,8 @@ class Recorder:
         except OSError as error:
             self._stop(f"{folder}: {error.strerror}")
             return
-        self._opening = (self.bag, int(budget_mb * 1e6), json.dumps(settings))
+        step_ns = round(settings.get("control", {}).get("step_seconds", 1) * 1e9)
+        self._opening = (self.bag, int(budget_mb * 1e6), json.dumps(settings), step_ns)
         self._feeder.start()
 
     def add_topic(self, name: str, message_class: Any, essential: bool = False) -> int:

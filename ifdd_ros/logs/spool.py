@@ -83,7 +83,7 @@ class Spool:
                     if held.doubted:  # One stray time proves nothing.
                         continue
                     if held.time_before is not None and time < held.time_before - _REWIND:
-                        log.lose("its clock goes back; what follows is read as a later flight")
+                        log.rewinds += 1
                         jump = max(h.time or 0 for h in holding.values() if h) + self._gap - time
                         shift, time = shift + jump, time + jump
                 if abs(time) >= 2**62:

@@ -13,8 +13,8 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import sources
 from ifdd_ros.logs import reading
 from ifdd_ros.logs.log import Channel, Log, Undecodable
-from ifdd_ros.logs.mapping import Part, parts_of, plain, preset_for
-from ifdd_ros.logs.presets import PRESETS
+from ifdd_ros.logs.parts import parts_of, plain
+from ifdd_ros.logs.presets import PRESETS, fitting
 from ifdd_ros.settings.mission import MAX_UAVS
 from ifdd_ros.settings.sources import BatterySource, PositionSource, Source
 from ifdd_ros.settings.stacks import STACKS
@@ -105,15 +105,13 @@ def _in_formats(log: Log, samples: dict[Channel, list[bytes]]) -> Found:
     def first_message(channel: Channel) -> Any:
         return next(_decoded(channel, samples[channel]), None)
 
-    def readings(part: Part) -> Iterator[tuple[Channel, Any]]:
-        for channel in part.channels.values():
-            for role in _ROLES:
-                found = next(preset_for(part, role, True, first_message, channel), None)
-                if found and (role == "battery" or not channel.instance or log.kind == "tlog"):
-                    yield found
-
-    for part in parts_of(log, list(samples)):
-        yield part.owner or "", {}, list(readings(part))
+    for part in parts_of(log, samples):
+        packs = [{c.name.rpartition("/")[2]: c} for c in part.channels.values()]
+        readings = fitting(log, part.channels, "position", first_message)
+        readings += [
+            fit for pack in packs for fit in fitting(log, pack, "battery", first_message)[:1]
+        ]
+        yield part.owner or "", {}, readings
 
 
 def _in_bag(samples: dict[Channel, list[bytes]]) -> Found:
@@ -121,14 +119,14 @@ def _in_bag(samples: dict[Channel, list[bytes]]) -> Found:
     groups: dict[str, list[tuple[Channel, str, Any]]] = {}
     for channel in samples:
         topic = f"/{plain(channel.name)}"
-        fitting: list[tuple[int, str, Any]] = [
+        fits: list[tuple[int, str, Any]] = [
             (len(source.topic or ""), stack, source)
             for stack, preset in STACKS.items()
             for source in (preset.position, preset.fix, preset.battery)
             if topic.endswith(f"/{source.topic}") and source.type == channel.type_name
         ]
-        if fitting:
-            _, stack, source = max(fitting, key=lambda fit: fit[0])
+        if fits:
+            _, stack, source = max(fits, key=lambda fit: fit[0])
             namespace = topic.removesuffix(f"/{source.topic}").strip("/")
         else:
             stack, source = "", _BY_TYPE[channel.type_name]

@@ -42,7 +42,7 @@ class _Onlooker:
         if flown is None or before is None:
             return _Choice(self.redirect(rows), None, False)
         reward, terminal = mission.outcome(before, mission.action_of(flown), state)
-        return _Choice(self.redirect(rows), reward, terminal)
+        return _Choice(self.redirect(rows), reward, terminal and mission.episodic)
 
     def redirect(self, rows: Rows) -> Commands:
         return (LOITER,) * len(rows)

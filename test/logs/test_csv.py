@@ -69,6 +69,8 @@ def test_a_column_mapping_with_units(tmp_path):
         ("1.5,", "01/02/2026 10:00:00,", "line 2: time is"),
         ("1.5,", "1780000000000,", r"time \(ms\)"),
         ("failed", "so-so", "line 3: motor is 'so-so': write ok or failed"),
+        ("2.5,", "#REF!,", "line 3: time is '#ref!'"),
+        (CLEAN, "time,tail,battery\n1,a,0.9\n1,b,0.5\n", "--column aircraft=HEADER"),
         (",y,", ",x,", "two columns give x"),
         ("time,", "time (fortnights),", "the units of time are"),
         ("failed\n", "failed\n1.5,uav1,0,0,0.5,ok\n", "lines 2 and 4 .* two values at one time"),

@@ -73,7 +73,7 @@ def test_a_clock_that_restarts_begins_a_later_flight(tmp_path):
     steps, mission = steps_of(site(tmp_path), bag)
     assert [step.flown for step in steps][:10] == [None, *FLOWN, None]
     assert mission.account.transitions >= 15
-    assert "its clock goes back" in mission.logs[0].damage[0]
+    assert "its clock goes back" in mission.notes[0]
 
 
 def test_a_bad_reading_drops_its_step_with_the_reason(tmp_path):

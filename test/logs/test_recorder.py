@@ -78,6 +78,8 @@ def test_a_disk_that_refuses_writes_only_stops_the_recording(tmp_path):
     writer = Recorder(tmp_path, 100, {})
     resource.prlimit(writer._writer.pid, resource.RLIMIT_FSIZE, (50_000, 50_000))
     channel = writer.add_topic("/a", String)
+    writer.write(channel, 0, "text")
+    until(lambda: list(writer.bag.glob("*.mcap")) and count(writer.bag))
     until(lambda: writer.write(channel, 1, os.urandom(2000).hex()) or not writer.status.ok)
     writer.close()
     assert "not recording" in writer.status.message
@@ -132,3 +134,12 @@ def test_a_long_recording_is_split(tmp_path, monkeypatch):
     assert len(list((tmp_path / "bag").glob("*.mcap"))) == 4
     with AnyReader([tmp_path / "bag"]) as reader:
         assert sum(1 for _ in reader.messages()) == reader.message_count == 20
+
+
+def test_the_bags_time_goes_on_when_a_simulated_clock_restarts(tmp_path):
+    writer = Recorder(tmp_path, 10, {"control": {"step_seconds": 10}})
+    channel = writer.add_topic("/a", String)
+    for seconds in (0, 10, 20, 0, 10):
+        writer.write(channel, seconds * 10**9, "text")
+    writer.close()
+    assert [time / 1e9 for time, _, _ in messages(find_logs(writer.bag)[0])] == [0, 10, 20, 60, 70]

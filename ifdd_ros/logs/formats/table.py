@@ -41,7 +41,10 @@ _UNITS: dict[str, dict[str, float]] = {  # How many of each make one of ours.
     "voltage": {"v": 1, "mv": 1000},
     **{name: {} for name in ("motor", "camera", "command")},
 }
-_SYNONYMS = {"timestamp": "time", "uav": "aircraft", "lat": "latitude", "lon": "longitude"}
+_SYNONYMS = {"timestamp": "time", "lat": "latitude", "lon": "longitude", "lng": "longitude"}
+_SYNONYMS |= dict.fromkeys(("uav", "drone", "vehicle"), "aircraft")
+# More than one aircraft changes by within one tick of even a coarse clock.
+_JUMPS = {"position": 100, "fix": 1e-3, "battery": 0.025}
 _HEADING = re.compile(r"#? *([a-z]+) *(?:[(\[](.*)[)\]]|_(.*))?")
 _GARBLED = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 MAX_LINE = 100_000
@@ -56,13 +59,26 @@ def read(log: Log, stream: BinaryIO, encoding: str = "utf-8-sig") -> Messages:
         sorter.executemany("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", table.readings())
         before = None
         for row in sorter.execute("SELECT * FROM readings ORDER BY time, channel, line"):
-            if before and before[:2] == row[:2] and before[2] != row[2] and before[4] != row[4]:
-                raise InputError(
-                    f"{log.path}: lines {before[3]} and {row[3]} give {table.channels[row[1]].name}"
-                    " two values at one time: if the clock restarts, make a file of each flight"
-                )
+            if before and before[:2] == row[:2] and before[4] != row[4]:
+                _check_repeat(log, table.channels[row[1]], before, row)
             yield row[0], table.channels[row[1]], row[4]
             before = row
+
+
+def _check_repeat(log: Log, channel: Channel, first: Any, second: Any) -> None:
+    """Two readings at one time are usual under a coarse clock. Other causes would mix flights."""
+    old, new = (vars(channel.decode(row[4])).values() for row in (first, second))
+    jumped = abs(next(iter(old)) - next(iter(new))) > _JUMPS.get(channel.name, math.inf)
+    if jumped or first[2] != second[2]:
+        fix = (
+            "if they are of two aircraft, say which column names them: --column aircraft=HEADER"
+            if first[2] == second[2]
+            else "if the clock restarts, make a file of each flight"
+        )
+        raise InputError(
+            f"{log.path}: lines {first[3]} and {second[3]} give {channel.name} two values at one"
+            f" time: {fix}"
+        )
 
 
 def _lines(log: Log, text: TextIO) -> Iterator[str]:
@@ -202,7 +218,11 @@ class _Table:
                 if self._skipped + self._rows.line_num > line + 20:
                     raise InputError(f"{self.log.path}: line {line}: a quote is never closed")
                 text = "".join(row).strip()
-                if text and row != self._header and not text.startswith(("#", "```")):
+                # A spreadsheet's errors start with # too, but they come in a whole row.
+                remark = text.startswith(
+                    ("# ", "```") if len(row) >= len(self._header) else ("#", "```")
+                )
+                if text and row != self._header and not remark:
                     yield line, self._parse(row)
             except InputError:
                 raise

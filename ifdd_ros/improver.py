@@ -21,7 +21,7 @@ from ifdd_ros.settings import Settings
 from ifdd_sim.worlds import start_run
 
 _PRIOR_TRIALS = 50  # the mission file's rates count for as much as this many observations
-_STANDARD_ERRORS = 3.0  # by which a candidate must win
+STANDARD_ERRORS = 3.0  # by which a candidate must win
 _REHEARSAL_SHARE = 0.25  # of a whole training run
 _REHEARSAL_VISITS = 100  # × N₀: older evidence than this is discounted, so that weights can move
 
@@ -46,7 +46,7 @@ def better_policy(snapshot: Checkpoint) -> Stored | None:
     seed = int(snapshot.learner["counts"][0])  # fresh luck at each check
     candidates = [snapshot.learner, {}]
     if settings.control.rehearse:
-        candidates.append(_rehearsed(settings, snapshot.policy or snapshot.learner, seed))
+        candidates.append(rehearsed(settings, snapshot.policy or snapshot.learner, seed))
 
     def score(stored: Stored, purpose: str, share: int) -> Floats:
         policy, episodes = Policy(settings, stored), scoring.validation_episodes(settings.mission)
@@ -56,12 +56,12 @@ def better_policy(snapshot: Checkpoint) -> Stored | None:
 
     best = max(candidates, key=lambda stored: float(score(stored, "heats", 1).mean()))
     gain = Estimate.of(score(best, "final", 2) - score(snapshot.policy, "final", 2))
-    if gain.mean > _STANDARD_ERRORS * gain.std_error:
+    if gain.mean > STANDARD_ERRORS * gain.std_error:
         return Agent(settings, best).dump(learning=False) if best else {}
     return None
 
 
-def _rehearsed(settings: Settings, stored: Stored, seed: int) -> Stored:
+def rehearsed(settings: Settings, stored: Stored, seed: int) -> Stored:
     agent = Agent(settings, stored)
     visits = agent.learner.weights.visits
     visits.clip(max=_REHEARSAL_VISITS * settings.learner.n0, out=visits)

@@ -20,7 +20,7 @@ from ifdd_ros.settings import Settings
 
 _SOURCES = {step.GREEDY: "policy", step.EXPLORED: "explore", step.GUIDED: "rule"}
 _CHECK_GROWTH = 1.25  # checks thin out as the evidence piles up
-_CUT_SHARE = 0.5  # of a whole step's chance of failure, in a step that was cut short
+CUT_SHARE = 0.5  # of a whole step's chance of failure, in a step that was cut short
 
 
 class Choice(NamedTuple):
@@ -101,7 +101,7 @@ class Pilot:
             behaviour = agent.exploring if self._direct else GREEDY
             action = agent.step(state, behaviour, taken, reward or 0.0, terminal)
             if last is not None and not self._direct:
-                self._observe(last, state, 1.0 if flown is not None else _CUT_SHARE)
+                self._observe(last, state, 1.0 if flown is not None else CUT_SHARE)
         self._last = None if terminal else state
         if self._checks:
             self._tend_check()

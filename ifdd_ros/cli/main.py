@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -20,9 +21,11 @@ COMMANDS = {
     "simulate": "run the simulator node",
     "inspect": "show what a log holds",
     "replay": "learn from logged missions",
+    "explain": "say why a policy gives its commands, in a state or a step of a recording",
+    "report": "write one HTML page about a recording or a policy",
     "sweep": "run a grid of settings and seeds, here or on a Dask cluster",
     "reproduce": "redraw the papers' figures, and test their claims",
-    "bench": "time the learner on this computer",
+    "bench": "time the learner, and tell whether this computer holds the control rate",
 }
 
 
@@ -33,6 +36,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and give its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = _parse(list(sys.argv[1:] if argv is None else argv))
         code = int(args.run(args) or 0)

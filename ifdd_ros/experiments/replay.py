@@ -83,11 +83,11 @@ def judge(learned: Checkpoint, start: Checkpoint | None, observed: Observed) -> 
         "log": Agent(world, learned.learner).dump(learning=False),
     }
     if world.control.rehearse:
-        policies["practised"] = improver._rehearsed(world, before or learned.learner, seed)
+        policies["practised"] = improver.rehearsed(world, before or learned.learner, seed)
     scores = {name: evaluate(world, policy, episodes, seed) for name, policy in policies.items()}
     best = max(scores, key=lambda name: scores[name]["return"].mean)
     gain = Estimate.of(scores[best].samples["return"] - scores["before"].samples["return"])
-    kept = best if gain.mean > improver._STANDARD_ERRORS * gain.std_error else "before"
+    kept = best if gain.mean > improver.STANDARD_ERRORS * gain.std_error else "before"
     notes = dataclasses.replace(learned.notes, observed=totals)
     previous, by_the_file = start.previous if start else {}, {}
     if kept != "before":

@@ -16,7 +16,7 @@ from ifdd_ros.settings import Settings
 from ifdd_sim.rescue import RescueWorld
 from ifdd_sim.worlds import start_run
 
-_FIRST_VALIDATION = 2500  # steps; then at each doubling, and at the end
+_FIRST_VALIDATION = 625  # steps; then at each doubling, and at the end
 _CHUNK_STEPS = 20_000  # between chances to show progress or to be interrupted
 _WORLD = "state", "rng", "counts"
 

@@ -21,6 +21,7 @@ _RELEVANCE = {"fixed": FIXED, "ifdd": IFDD, "ifdd_plus": IFDD_PLUS}
 # visits that one rare large error cannot do it. iFDD's sum of |δ| has no such test; it waits.
 _NOISE_UNITS = {IFDD_PLUS: 4.0, IFDD: 1000.0, FIXED: 0.0}
 _LEAST_COUNT = 10.0
+_HEAD_START, _HEAD_START_A_VISIT = 300, 4
 # Bounds on the work of a step when every match is active.
 MOST_PAIRS, MOST_MEMBERS, MOST_MATCHES = 128, 6, 512
 
@@ -84,13 +85,16 @@ class Conjunctions(NamedTuple):
         growth, sets, count = self.growth, self.sets, phi.length[0]
         if growth.relevance == FIXED or not trie.has_room(sets):
             return False
-        threshold = growth.threshold * noise if growth.relative else growth.threshold
+        threshold, visit = growth.threshold, 1.0
+        if growth.relative and noise > 0:
+            # Some states are noisier than the mean, so a large error also counts as more visits.
+            threshold, visit = threshold * noise, (1 + (delta / noise) ** 2) / 2
         before = trie.set_count(sets)
         if growth.sparsify:
             cand.make_room(self.candidates, count * (count - 1) // 2)
             for i in range(count):
                 for j in range(i + 1, count):
-                    _consider(self, phi.ids[i], phi.ids[j], delta, threshold, weights)
+                    _consider(self, phi.ids[i], phi.ids[j], delta, visit, threshold, weights)
             return trie.set_count(sets) > before
         # With every match active, pairs of conjunctions would be too many. A conjunction grows by
         # one initial feature at a time instead, and a step looks at a bounded share of those.
@@ -104,7 +108,7 @@ class Conjunctions(NamedTuple):
             longer, single = phi.ids[i], phi.ids[j]
             extends = sets.rows[longer, LENGTH] < sets.rows.shape[1] - MEMBERS
             if i > j and extends and not trie.contains(sets, longer, single):
-                _consider(self, longer, single, delta, threshold, weights)
+                _consider(self, longer, single, delta, visit, threshold, weights)
         return trie.set_count(sets) > before
 
     def feature_count(self) -> int:
@@ -177,7 +181,13 @@ def _cover(matches: Records, left: int, out: Ints) -> int:
 
 @inlined
 def _consider(
-    self: Conjunctions, g: int, h: int, delta: float, threshold: float, weights: Weights
+    self: Conjunctions,
+    g: int,
+    h: int,
+    delta: float,
+    visit: float,
+    threshold: float,
+    weights: Weights,
 ) -> None:
     """Lines 2 to 7 of Algorithm 2, for two features with no member in common."""
     key = self.sets.rows[g, KEY] ^ self.sets.rows[h, KEY]
@@ -186,17 +196,23 @@ def _consider(
         return
     plus = self.growth.relevance == IFDD_PLUS
     psi = evidence[entry, PSI] = evidence[entry, PSI] + (delta if plus else abs(delta))
-    count = evidence[entry, COUNT] = evidence[entry, COUNT] + 1
+    count = evidence[entry, COUNT] = evidence[entry, COUNT] + visit
     relevant = psi * psi > threshold * threshold * (count if plus else 1.0)
     if relevant and count >= self.growth.least_count:
         evidence[entry, COUNT] = SETTLED
         if trie.has_room(self.sets) and not trie.is_known(self.sets, key):
-            _add(self.sets, g, h, self.growth.sparsify, weights.theta)
+            _add(self.sets, g, h, self.growth.sparsify, count, weights)
 
 
 @kernel
-def _add(sets: Sets, g: int, h: int, replaces_parents: bool, theta: Floats) -> None:
-    new = trie.add_union(sets, g, h)
+def _add(
+    sets: Sets, g: int, h: int, replaces_parents: bool, count: float, weights: Weights
+) -> None:
+    new, theta = trie.add_union(sets, g, h), weights.theta
     if replaces_parents:
         for column in range(theta.shape[1]):
             theta[new, column] = theta[g, column] + theta[h, column]
+    else:
+        # It only corrects its parents, so it starts with the small steps of a feature that is
+        # well known. Large ones would add more noise than it removes.
+        weights.visits[new] = _HEAD_START + _HEAD_START_A_VISIT * count

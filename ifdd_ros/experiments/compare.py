@@ -1,0 +1,45 @@
+"""A policy beside the mission's rule and the guard alone, all with the same luck."""
+
+import dataclasses
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+
+from ifdd_ros import checkpoint
+from ifdd_ros.checkpoint import Checkpoint
+from ifdd_ros.errors import InputError
+from ifdd_ros.experiments.evaluate import Report, Score, evaluate, evaluate_guard
+from ifdd_ros.experiments.train import Training
+from ifdd_ros.missions.catalogue import problem_of
+from ifdd_ros.settings import Settings
+
+Progress = Callable[[int, str], AbstractContextManager[Report]]
+
+
+def compare(
+    stored: Checkpoint, settings: Settings, episodes: int, seed: int, progress: Progress
+) -> dict[str, Score]:
+    """Scores under `settings`, for `policy`, `retrained`, `rule` and `guard`.
+
+    If the settings are not those stored, a policy is retrained for them, and the stored one takes
+    part only if it can still fly the mission.
+    """
+    entries = {}
+    with suppress(InputError):
+        entries["policy"] = checkpoint.continuing(stored, settings), stored.policy
+    if (settings.mission, settings.learner) != (stored.settings.mission, stored.settings.learner):
+        training = Training(_unresolved(stored, settings))
+        with progress(training.planned_steps, "training for these settings") as report:
+            training.advance(training.planned_steps, report)
+        entries["retrained"] = training.settings, training.finish().policy
+    entries["rule"] = settings, {}
+    with progress((len(entries) + 1) * episodes, "comparing") as report:
+        scores = {name: evaluate(*entry, episodes, seed, report) for name, entry in entries.items()}
+        return scores | {"guard": evaluate_guard(settings, episodes, seed, report)}
+
+
+def _unresolved(stored: Checkpoint, settings: Settings) -> Settings:
+    """A discount that followed from the old mission must follow from the new one."""
+    old = stored.settings
+    if settings.learner.gamma != problem_of(old.mission, old.learner).gamma:
+        return settings
+    return dataclasses.replace(settings, learner=dataclasses.replace(settings.learner, gamma=None))

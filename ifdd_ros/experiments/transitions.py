@@ -15,7 +15,7 @@ from ifdd_ros.learning.arrays import Ints
 from ifdd_ros.learning.batch import Samples
 from ifdd_ros.logs.steps import Step
 from ifdd_ros.missions.catalogue import flyable
-from ifdd_ros.pilot import _CUT_SHARE as CUT_SHARE
+from ifdd_ros.pilot import CUT_SHARE
 from ifdd_ros.policy import Policy
 from ifdd_ros.settings import Settings
 

@@ -62,13 +62,16 @@ def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
         variables += Variable.flag(f"uav{uav} motor"), Variable.flag(f"uav{uav} camera")
     cameras = min(mission.cameras, uavs - mission.relays)
     aloft = cameras + mission.relays
+    # In steps. A small fleet must plan its reliefs far ahead. A large one has spares, and a longer
+    # view would only add noise.
+    horizon = (20 if uavs <= _MOST_LISTED else 10) * (rules.target + 1) / 4
     return Problem(
         task=PstTask(rules, learner.guard, 1 if listed else uavs, Rotation.of(rules)),
         variables=tuple(variables),
         blank=ints(WIDTH * uavs),
         actions=3**uavs,
         options=3**uavs if listed else 3,
-        gamma=0.95,
+        gamma=round(1 - 1 / horizon, 4),
         steps=1_000_000 if uavs <= _MOST_LISTED else 200_000,
         foreseeable=True,
         symmetric=Roles.of(rules),

@@ -2,7 +2,6 @@
 # A simulation lays out its own zones and aircraft where the file gives none.
 mission:
   name: pst
-  uavs: 4
 simulation:
   enabled: true
   speed: 50

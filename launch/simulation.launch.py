@@ -12,6 +12,7 @@ from launch import LaunchDescription
 ARGUMENTS = {
     "config": (str(Path(__file__).parent.parent / "config/simulation.yaml"), "the mission file"),
     "policy": ("", "a trained policy; with none, the last checkpoint or the rotation rule flies"),
+    "mission": ("", "pst, psm or rescue, if not the mission file's"),
     "uavs": ("", "the fleet size, if not the mission file's"),
     "speed": ("", "1 is real time, 50 is that much faster on /clock, and max is lockstep"),
     "seed": ("", "the seed of the simulator and the learner"),
@@ -19,6 +20,7 @@ ARGUMENTS = {
     "onboard": ("", "external starts an onboard node for each aircraft"),
 }
 SETTINGS = {
+    "mission": "mission.name={}",
     "uavs": "mission.uavs={}",
     "speed": "simulation.speed={}",
     "seed": "learner.seed={}",

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _STEPS = 15_000
 _RAMP_SECONDS = 12
-_EPISODES = 100
+_SCORED_STEPS = 100_000
 _FRAME_SECONDS = 0.1
 _START_SECONDS = 180  # longer than a first compile on a slow computer
 _STALL_SECONDS = 30
@@ -64,15 +64,16 @@ def run(args: argparse.Namespace) -> None:
     from ifdd_ros import checkpoint
     from ifdd_ros.experiments.evaluate import evaluate
 
+    episodes = max(_SCORED_STEPS // chosen.mission.episode_steps, 100)
     with _node("serve", words, folder) as server, _node("simulate", words, folder) as simulator:
-        rule = evaluate(chosen, {}, _EPISODES)
+        rule = evaluate(chosen, {}, episodes)
         _watch(chosen, [simulator, server], rule["coverage"].mean)
         flight, timing = simulator.finish(), server.finish()
-    learned = evaluate(chosen, checkpoint.load(policy).policy, _EPISODES)
+    learned = evaluate(chosen, checkpoint.load(policy).policy, episodes)
     result = {key: flight[key] for key in ("steps", "total_reward", "coverage", "crashes")}
     result |= {key: timing[key] for key in ("missed_deadlines", "tick_p99_us", "features")}
     result |= {"policy": learned.summary(), "rule": rule.summary(), "checkpoint": str(policy)}
-    common.emit(args, result, _summary(result, learned, rule))
+    common.emit(args, result, _summary(result, learned, rule, chosen.mission.rule_name))
 
 
 def _overrides(args: argparse.Namespace) -> list[str]:
@@ -144,7 +145,7 @@ def _watch(chosen: Settings, nodes: Sequence[_Node], rule_coverage: float) -> No
     from ifdd_ros.nodes.simulator_watcher import Watcher
 
     mission, console = chosen.mission, Console(stderr=True)
-    view = View(mission.zone_names, mission.fuel, chosen.simulation.steps or 0, rule_coverage)
+    view = View(mission, chosen.simulation.steps or 0, rule_coverage)
     steps, moved_at, drawn_at = 0, time.monotonic(), 0.0
     live = Live(console=console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False)
 
@@ -177,16 +178,21 @@ def _watch(chosen: Settings, nodes: Sequence[_Node], rule_coverage: float) -> No
         raise KeyboardInterrupt
 
 
-def _summary(result: dict[str, Any], learned: "Score", rule: "Score") -> str:
+def _summary(result: dict[str, Any], learned: "Score", rule: "Score", rule_name: str) -> str:
+    from ifdd_ros.scoring import Estimate
+
+    returns, digits = learned.samples["return"], int(abs(rule["return"].mean) < 1000)
+    own = "longest_gap" if "longest_gap" in learned.samples else "people_saved"
+
     def row(name: str, score: "Score") -> str:
         mean, error = score["return"]
         return (
-            f"  {name:<16}{mean:>9,.0f} ± {error:<5,.0f}{score['coverage'].mean:>9.1%}"
-            f"{score['longest_gap'].mean:>13.1f}{score.summary()['crashes']:>9}"
+            f"  {name:<16}{mean:>9,.{digits}f} ± {error:<5,.{digits}f}"
+            f"{score['coverage'].mean:>9.1%}{score[own].mean:>14.1f}{score.summary()['crashes']:>9}"
         )
 
-    lead = learned["return"].mean - rule["return"].mean
-    clear = abs(lead) > 2 * (learned["return"].std_error + rule["return"].std_error)
+    lead, lead_error = Estimate.of(returns - rule.samples["return"])  # they met the same luck
+    clear = abs(lead) > 2 * lead_error
     verdict = ("beats" if lead > 0 else "is behind") if clear else "is level with"
     return "\n".join(
         [
@@ -196,11 +202,12 @@ def _summary(result: dict[str, Any], learned: "Score", rule: "Score") -> str:
             f"The server's tick took {result['tick_p99_us'] / 1e3:.2f} ms at p99, and it missed "
             f"{result['missed_deadlines']} deadlines.",
             "",
-            f"  {f'{_EPISODES} new missions':<19}return         coverage  longest gap  crashes",
+            f"  {f'{len(returns):,} new missions':<20}return        coverage"
+            f"{own.replace('_', ' '):>14}  crashes",
             row("learned policy", learned),
-            row("rotation rule", rule),
+            row(rule_name, rule),
             "",
-            f"The learned policy {verdict} the rotation rule ({lead:+,.0f} a mission).",
+            f"The learned policy {verdict} the {rule_name} ({lead:+,.{digits}f} a mission).",
             f"Next: ifdd-ros compare {result['checkpoint']}",
         ]
     )

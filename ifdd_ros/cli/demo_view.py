@@ -1,13 +1,15 @@
 """The demo's live picture: the fleet along its route, and the coverage as it rises."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
+
+from ifdd_ros.settings.mission import MissionSettings
 
 Status = Mapping[str, Any]
 
@@ -20,8 +22,13 @@ _GOOD, _BAD, _IDLE = "dodger_blue1", "dark_orange", "grey50"
 
 
 class View:
-    def __init__(self, zones: Sequence[str], fuel: int, steps: int, rule_coverage: float) -> None:
-        self._zones, self._fuel, self._steps, self._rule = zones, fuel, steps, rule_coverage
+    def __init__(self, mission: MissionSettings, steps: int, rule_coverage: float) -> None:
+        self._zones, self._fuel, self._rescue = (
+            mission.zone_names,
+            mission.fuel,
+            bool(mission.edges),
+        )
+        self._steps, self._rule = steps, rule_coverage
         self._counts: list[int] = [0]
         self._covered: list[float] = [0.0]
         self._curve: list[float] = []
@@ -47,7 +54,8 @@ class View:
             self._progress(status["steps"], inner),
             self._figures(status, server),
         ]
-        title = "[bold]Greedy-GQ-iFDD⁺ learns to keep the target under watch[/]"
+        aim = "save the most people" if self._rescue else "keep the target under watch"
+        title = f"[bold]Greedy-GQ-iFDD⁺ learns to {aim}[/]"
         return Panel(Group(*parts), title=title, width=width, padding=(0, 2), border_style=_IDLE)
 
     def _fleet(self, status: Status, width: int, most: int) -> RenderableType:
@@ -57,7 +65,8 @@ class View:
         span = max(0, width - name_width - cell * (last + 1) - 27)
         recent = status["recent"][-span:] if span else []
         table = Table.grid(padding=(0, 1))
-        route = "".join((name if cell > 3 else name[0]).center(cell) for name in self._zones)
+        marks = (n if cell > 3 else n.removeprefix("node")[: 1 + self._rescue] for n in self._zones)
+        route = "".join(mark.center(cell) for mark in marks)
         table.add_row("", route, "fuel", "failed", "last steps" if span > 9 else "", style=_IDLE)
         for index, craft in enumerate(fleet):
             history = Text()
@@ -74,7 +83,15 @@ class View:
                 history,
             )
         watch = Text.assemble(*(("━", _GOOD) if seen else ("×", _BAD) for seen, _ in recent))
-        table.add_row(Text("watched", _IDLE), "", "", "", watch)
+        saved = (zone in status.get("saved", ()) for zone in range(last + 1))
+        people = Text("".join(("✓" * flag).center(cell) for flag in saved), _GOOD)
+        table.add_row(
+            Text("saved" if self._rescue else "watched", _IDLE),
+            people,
+            "",
+            "",
+            "" if self._rescue else watch,
+        )
         return table
 
     def _route(self, craft: Status, cell: int) -> Text:
@@ -97,7 +114,8 @@ class View:
             else [(column + 1) * count // columns - 1 for column in range(columns)]
         )
         now = f"{self._curve[-1]:.0%}" if self._curve else "…"
-        lines = [Text.assemble(("coverage ", _IDLE), (now, "bold"), (", while exploring", _IDLE))]
+        measure = "people saved " if self._rescue else "coverage "
+        lines = [Text.assemble((measure, _IDLE), (now, "bold"), (", while exploring", _IDLE))]
         rule_row = min(_CHART_ROWS - 1, int(self._rule * _CHART_ROWS))
         for row in reversed(range(_CHART_ROWS)):
             top = f"{(row + 1) / _CHART_ROWS:.0%}" if row % 2 else ""

@@ -32,4 +32,4 @@ class Flyable(Protocol):
         """For each of many steps: `covered`, `fuel_burnt`, and the least `reserve` of fuel."""
 
     def tally(self, episode: Trace) -> dict[str, float]:
-        """An episode's `coverage`, `fuel_burnt`, `lowest_reserve`, `crashes`, and its own measures."""
+        """An episode's `coverage`, `fuel_burnt`, `lowest_reserve`, `crashes`, and any more."""

@@ -121,6 +121,13 @@ def is_waiting(rules: RescueRules, state: State, node: int) -> bool:
 
 
 @inlined
+def can_save(rules: RescueRules, state: State, node: int) -> bool:
+    """Whether people wait there, and the medic has the fuel for an attempt and the way home."""
+    trip = max(rules.hops[state[MEDIC], node], 1) + rules.hops[node, BASE]
+    return is_waiting(rules, state, node) and bool(trip <= state[MEDIC_FUEL])
+
+
+@inlined
 def is_linked(rules: RescueRules, state: State) -> bool:
     medic, relay = state[MEDIC], state[RELAY]
     return bool(medic != ABSENT and relay != ABSENT and rules.hops[medic, relay] <= 1)

@@ -14,7 +14,6 @@ from ifdd_ros.missions.rescue import (
     CHANCE,
     HOVER,
     MEDIC,
-    MEDIC_FUEL,
     PERCH,
     RELAY,
     WORTH,
@@ -46,9 +45,8 @@ def _goal(rules: RescueRules, state: State) -> int:
     if min(state[MEDIC], state[RELAY]) == rescue.ABSENT:
         return goal
     for node in range(len(rules.hops)):
-        steps = max(rules.hops[state[MEDIC], node], 1)
-        rate = prize(rules, state, node) / steps
-        if rate > best and steps + rules.hops[node, BASE] <= state[MEDIC_FUEL]:
+        rate = prize(rules, state, node) / max(rules.hops[state[MEDIC], node], 1)
+        if rate > best and rescue.can_save(rules, state, node):
             goal, best = node, rate
     return goal
 

@@ -6,6 +6,7 @@ from ifdd_ros.learning.arrays import Ints, State, ints
 from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.missions import rescue
+from ifdd_ros.missions.prospects import Prospects
 from ifdd_ros.missions.rescue import HOVER, MEDIC, PERCH, RELAY, RescueRules
 from ifdd_ros.missions.rescue_route import prize, route
 from ifdd_ros.settings.learner import LearnerSettings
@@ -62,4 +63,5 @@ def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
         gamma=1.0,
         steps=500_000,
         foreseeable=True,
+        symmetric=Prospects.of(rules),
     )

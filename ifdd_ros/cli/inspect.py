@@ -123,7 +123,9 @@ def describe_steps(summary: dict[str, Any]) -> str:
     used, inferred = summary["transitions"], summary["inferred"]
     source = "the server's decisions" if summary["steps_from"] == "decisions" else "the readings"
     lines = [f"{summary['steps']:,} steps, from {source}: {used:,} usable"]
-    if used:
+    if "people_saved" in summary:
+        lines[0] += f"; {summary['people_saved']:,} people saved"
+    elif used:
         lines[0] += f", with the target covered in {summary['coverage']:.1%} of them"
     if inferred:
         lines.append(f"  {inferred:>7,}  of those have commands inferred from movement")

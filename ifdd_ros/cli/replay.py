@@ -84,12 +84,14 @@ def run(args: argparse.Namespace) -> None:
         "examples": found.examples,
     }
     warnings = [*(f"DAMAGED: {line}" for line in result["damage"]), *result["notes"]]
+    rule = settings.mission.rule_name
+    before = "the policy given" if start and start.policy else f"the {rule}"
     sections = [
         "\n".join(map(printable, warnings)),
         describe_steps(result),
         _describe_rates(result["failure_rates"]),
-        _describe_disagreements(result["disagreements"], bool(final.policy)),
-        _describe_outcome(result, args, bool(start and start.policy)) if learned else "",
+        _describe_disagreements(result["disagreements"], "policy" if final.policy else rule),
+        _describe_outcome(result, args, before) if learned else "",
     ]
     emit(args, result, "\n\n".join(filter(None, sections)))
 
@@ -152,8 +154,7 @@ def _describe_rates(rates: dict[str, dict[str, float]]) -> str:
     return table(header, rows) if rows else "The logs show no failure rates."
 
 
-def _describe_disagreements(found: dict[str, Any], learned: bool) -> str:
-    who = "policy" if learned else "rotation rule"
+def _describe_disagreements(found: dict[str, Any], who: str) -> str:
     line = f"The {who} disagrees with the log in {found['steps']:,} of {found['compared']:,} steps"
     if not found["steps"]:
         return f"{line}."
@@ -169,8 +170,8 @@ def _describe_disagreements(found: dict[str, Any], learned: bool) -> str:
     return f"{line}:\n" + table(("at", "flown", who, "times", "first"), rows)
 
 
-def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, had_policy: bool) -> str:
-    before = "the policy given" if had_policy else "the rotation rule"
+def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, before: str) -> str:
+    digits = int(abs(result["return_before"]) < 1000)
     labels = {
         "before": f"before: {before}",
         "log": "from the logged steps alone",
@@ -179,8 +180,8 @@ def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, had_poli
     rows = [
         (
             labels[name],
-            f"{s['mean_return']:,.0f}",
-            f"{s['std_error']:,.0f}",
+            f"{s['mean_return']:,.{digits}f}",
+            f"{s['std_error']:,.{digits}f}",
             f"{s['coverage']:.1%}",
             s["crashes"],
         )
@@ -190,7 +191,7 @@ def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, had_poli
         table(("simulated at the rates observed", "return", "error", "coverage", "crashes"), rows)
     ]
     poor = result["scores"]["log"]["mean_return"] < result["return_before"]
-    if poor and not args.batch and not had_policy:
+    if poor and not args.batch and not args.policy:
         lines.append("A new online learner favours what a log never tried; --batch does not.")
     if result["improved"]:
         old, new = result["at_mission_rates"].values()

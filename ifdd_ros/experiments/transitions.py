@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -15,6 +15,7 @@ from ifdd_ros.learning.arrays import Ints
 from ifdd_ros.learning.batch import Samples
 from ifdd_ros.logs.steps import Step
 from ifdd_ros.missions.catalogue import flyable
+from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.pilot import CUT_SHARE
 from ifdd_ros.policy import Policy
 from ifdd_ros.settings import Settings
@@ -86,8 +87,14 @@ class Transitions:
             rows, flown = mission.rows_of(state).tolist(), mission.commands_of(action)
             wanted = mission.commands_of(policy.agent.step(state, policy.behaviour))
             # Two UAVs in the same state may swap their commands, and it is the same decision.
-            if sorted(zip(rows, flown, strict=False)) != sorted(zip(rows, wanted, strict=False)):
-                found.add(settings, time, rows, flown, wanted)
+            alike = sorted(zip(rows, flown, strict=False)) == sorted(
+                zip(rows, wanted, strict=False)
+            )
+            if isinstance(mission, Sortie) and flown != wanted:  # Its two UAVs have their roles.
+                names = [mission.command_names(rows, uav) for uav in range(2)]
+                found.add(settings, time, rows, flown, wanted, names)
+            elif not alike:
+                found.add(settings, time, rows, flown, wanted, [COMMAND_NAMES] * len(rows))
         return found
 
 
@@ -105,11 +112,13 @@ class Disagreements:
         rows: list[list[int]],
         flown: tuple[int, ...],
         wanted: tuple[int, ...],
+        names: Sequence[Sequence[str] | Mapping[int, str]],  # Of each aircraft's commands.
     ) -> None:
         self.steps += 1
-        for aircraft, row, old, new in zip(settings.aircraft, rows, flown, wanted, strict=False):
+        entries = zip(settings.aircraft, rows, flown, wanted, names, strict=False)
+        for aircraft, row, old, new, name in entries:
             if old != new:
-                kind = settings.mission.zone_names[row[0]], COMMAND_NAMES[old], COMMAND_NAMES[new]
+                kind = settings.mission.zone_names[row[0]], name[old], name[new]
                 self.kinds[kind] += 1
                 if len(self.examples) < MAX_EXAMPLES:
                     where = {"time": time, "aircraft": aircraft.name, "zone": kind[0]}

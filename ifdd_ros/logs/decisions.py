@@ -14,6 +14,7 @@ from ifdd_ros.logs.spool import Spool
 from ifdd_ros.logs.steps import END, GAP, Account, Change, Step
 from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.missions.pst import ABSENT
+from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings
 
 TOPIC = "decisions"
@@ -67,15 +68,18 @@ class Decisions:
             ) from None
 
     def _changes(self, step: Step, before: list[list[int]] | None) -> Iterator[Change]:
-        for index, row in enumerate(step.state):
+        for index, row in enumerate(step.state[: len(self._settings.aircraft)]):
             if before is None or row != before[index]:
-                name, (zone, fuel, motor, camera) = self._settings.aircraft[index].name, row
+                name, (zone, fuel, *flags) = self._settings.aircraft[index].name, row
                 if zone == ABSENT:
                     why = str(next(iter((step.record.get("reasons") or [])[index:]), "absent"))
                     yield Change(step.time, name, None, None, None, None, why)
+                elif isinstance(self._mission, Sortie):  # Its state says nothing of health.
+                    where = self._zones[zone] + " (perched)" * flags[0]
+                    yield Change(step.time, name, where, fuel, None, None, "")
                 else:
-                    where = self._zones[zone]
-                    yield Change(step.time, name, where, fuel, bool(motor), bool(camera), "")
+                    motor, camera = map(bool, flags)
+                    yield Change(step.time, name, self._zones[zone], fuel, motor, camera, "")
 
 
 def parse(channel: Channel, payload: bytes) -> dict[str, Any] | None:

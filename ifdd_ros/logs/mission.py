@@ -50,6 +50,7 @@ class LoggedMission:
     ) -> None:
         self.logs, self.settings = logs, settings
         self.account = Account()  # Complete once `play` has run to its end.
+        self._people_saved = 0
         fleet = watcher(settings)
         self._wanted = _wanted(settings, {name: t.shared for name, t in fleet.topics.items()})
         if not from_telemetry:
@@ -82,7 +83,18 @@ class LoggedMission:
 
     def play(self, timeline: bool = False) -> Iterator[Step | Change]:
         """Each step and, if asked, each change of an aircraft, in order. It can be run once."""
-        return self._player.play(self.account, timeline)
+        events = self._player.play(self.account, timeline)
+        return self._counting_people(events) if self.settings.mission.people else events
+
+    def _counting_people(self, events: Iterator[Step | Change]) -> Iterator[Step | Change]:
+        """Rescue's, in usable steps or not."""
+        before: list[list[int]] = []
+        for event in events:
+            if isinstance(event, Step):
+                sites = zip(before[2:], event.state[2:], strict=False)
+                self._people_saved += sum(new[1] for old, new in sites if new[2] > old[2])
+                before = event.state
+            yield event
 
     def steps(self) -> Iterator[Step]:
         return (event for event in self.play() if isinstance(event, Step))
@@ -126,7 +138,7 @@ class LoggedMission:
             "total_reward": account.reward,
             "coverage": account.covered / account.transitions if account.transitions else None,
             "notes": self.notes,
-        }
+        } | ({"people_saved": self._people_saved} if self.settings.mission.people else {})
 
 
 def _tail(topic: str) -> str:

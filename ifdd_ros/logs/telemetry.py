@@ -34,6 +34,7 @@ class _Onlooker:
 
     def __init__(self, settings: Settings) -> None:
         self._mission = flyable(settings.mission)
+        self._still = (LOITER,) * settings.mission.uavs
         self._before: Rows | None = None
 
     def decide(self, rows: Rows, flown: Commands | None) -> _Choice:
@@ -45,7 +46,7 @@ class _Onlooker:
         return _Choice(self.redirect(rows), reward, terminal and mission.episodic)
 
     def redirect(self, rows: Rows) -> Commands:
-        return (LOITER,) * len(rows)
+        return self._still
 
 
 def watcher(settings: Settings, startup_seconds: float = 0) -> Fleet:
@@ -153,7 +154,8 @@ class Player:
                     yield Change(round(now, 6), one.name, *standing)
         if decision:
             flown = decision.flown
-            inferred = flown is not None and list(flown) != self._asked
+            told = not self._mapped.settings.mission.edges  # On a graph, "advance" names no node.
+            inferred = flown is not None and not (told and list(flown) == self._asked)
             step = Step(round(now, 6), decision.state, flown, inferred, decision.record())
             if last and flown:
                 account.use(step, last.covered)

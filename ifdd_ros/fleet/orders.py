@@ -71,6 +71,7 @@ class Dispatcher(Protocol):
     """All that depends on the mission. `away` says why each aircraft is unavailable, if it is."""
 
     channels: list[Channel[Any]]  # the inputs that belong to no aircraft
+    unflown: str  # what has happened if `flown` finds no commands
 
     def state(self, away: Sequence[str], now: float) -> tuple[Rows, str]:
         """The mission's state, and why no step that starts or ends in it can be learned."""

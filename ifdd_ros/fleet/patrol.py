@@ -13,6 +13,8 @@ from ifdd_ros.settings import Settings
 
 
 class PatrolDispatcher(GuardedDispatcher):
+    unflown = "a move that the mission does not have"
+
     def __init__(self, settings: Settings, site: Site, aircraft: Sequence[Tracker]) -> None:
         super().__init__(settings, site, aircraft, Patrol(settings.mission))
 

@@ -28,14 +28,16 @@ _NOBODY = "nobody waits within reach"
 
 
 class RescueDispatcher(GuardedDispatcher):
+    unflown = "a new sortie, or a move that the mission does not have"
+
     def __init__(self, settings: Settings, site: Site, aircraft: Sequence[Tracker]) -> None:
         self._sortie = Sortie(settings.mission)
         super().__init__(settings, site, aircraft, self._sortie)
         for name, centre in zip(site.names[1:], site.centres[1:], strict=True):
             if centre[2] <= site.ground:
                 raise InputError(f"zones.{name}: its height must be above the base's, the ground")
-        source = Source(STATUS_TOPIC, STATUS_TYPE)
-        self._status = Channel("status", source, settings.control.stale_seconds, self._read_status)
+        source, stale = Source(STATUS_TOPIC, STATUS_TYPE), settings.control.stale_seconds
+        self._status = Channel("status", source, self._step + stale, self._read_status)
         self.channels = [self._status]
         self._full = settings.mission.fuel
         self._in_reach = {n for n in self._sortie.sites if 2 * site.hops[BASE][n] <= self._full}

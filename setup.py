@@ -18,6 +18,7 @@ EXTRAS["dev"] = [
     "hypothesis",
     "import-linter",
     "mypy",
+    "playwright",
     "pytest",
     "ruff",
     "types-PyYAML",
@@ -31,7 +32,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]) + find_packages("sim"),
     package_dir={"ifdd_sim": "sim/ifdd_sim"},
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "reports/*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

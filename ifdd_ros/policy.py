@@ -2,7 +2,8 @@
 
 import dataclasses
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import numpy as np
 from ifdd_ros import checkpoint
 from ifdd_ros.agent import BY_RULE, GREEDY, Agent
 from ifdd_ros.errors import InputError
+from ifdd_ros.explain.explainer import Explainer
+from ifdd_ros.explain.explanation import Explanation
 from ifdd_ros.learning.arrays import State, Stored
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
 from ifdd_ros.settings import Settings
@@ -47,3 +50,19 @@ class Policy:
         with self._acting:
             action = self.agent.step(state, self.behaviour)
         return mission.commands_of(action) if mission else (action,)
+
+    def explain(
+        self, rows: Sequence[Any] | State, instead: Mapping[str, str] | None = None
+    ) -> Explanation:
+        """Why `act` gives its commands: print it, or read its fields.
+
+        `instead`, such as {"uav2": "loiter"}, is weighed in place of the next best commands.
+        """
+        with self._acting:
+            state = self._explainer.wording.state_of(rows)
+            action = self.agent.step(state, self.behaviour)
+            return self._explainer.explain(state, action, not self.stored, instead)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.agent)

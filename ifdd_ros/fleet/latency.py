@@ -37,6 +37,7 @@ class Latency:
         self.tick, self.jitter = Window(size), Window(size)
         self.decide, self.telemetry_to_command = Window(size), Window(size)
         self.missed = 0
+        self.slowest = 0.0  # tick, since whoever reads this last cleared it
         self._period = period
         self._first_due = math.nan
         self._started = self._finished = -1  # the periods in which the last tick did
@@ -46,6 +47,7 @@ class Latency:
 
     def add_tick(self, began: float, ended: float) -> None:
         self.tick.add(ended - began)
+        self.slowest = max(self.slowest, ended - began)
         if math.isnan(self._first_due):  # in lockstep or on /clock nothing is due
             return
         late = began - self._first_due

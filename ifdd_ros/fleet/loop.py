@@ -110,6 +110,12 @@ class Fleet:
     def started(self) -> bool:
         return self._step is not None
 
+    @property
+    def intent(self) -> tuple[Rows, Commands]:
+        """The state that the policy was last shown, and its commands before any was overruled."""
+        assert self._step
+        return self._step.plan, self._step.commands
+
     def receive(self, topic: str, message: Any, now: float) -> None:
         if now < self._now - _REORDERING:
             self.new_episode()
@@ -232,7 +238,7 @@ class Fleet:
         cut, flown = cut or flaw, None
         if last and not cut:
             flown = dispatcher.flown(last.state, state)
-            cut = "" if flown else "a move that the mission does not have"
+            cut = "" if flown else dispatcher.unflown
         plan = dispatcher.plan(state)
         choice, commands, source = self._choose(state, flown, plan)
         self.orders = dispatcher.orders(plan, commands, source, self.away, self.standing)

@@ -90,8 +90,8 @@ class Outputs:
                 link.goal.send(raw[:4] + stamp + raw[4 + STAMP.size :], now, goal != link.sent_goal)
             link.sent_command, link.sent_goal = command, goal
 
-    def send_decision(self, decision: Decision) -> None:
-        record = decision.record() | {"time": decision.time + self._tape.epoch}
+    def send_decision(self, decision: Decision, more: dict[str, Any]) -> None:
+        record = decision.record() | more | {"time": decision.time + self._tape.epoch}
         self._decisions.send(_text(json.dumps(record)), decision.time)
 
     def say(self, now: float, warning: bool, text: str) -> None:

@@ -17,6 +17,7 @@ from rosgraph_msgs.msg import Clock as ClockMessage
 from ifdd_ros import checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import status, storage
+from ifdd_ros.fleet.commentary import Commentary
 from ifdd_ros.fleet.latency import Latency
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.status import ERROR, OK, WARN, Report
@@ -26,6 +27,7 @@ from ifdd_ros.nodes.inputs import Inputs, PollingNode, unheard_modes
 from ifdd_ros.nodes.outputs import Outputs
 from ifdd_ros.nodes.rivals import Rivals
 from ifdd_ros.nodes.tape import Tape
+from ifdd_ros.nodes.view import View
 from ifdd_ros.pilot import Pilot
 from ifdd_ros.settings import Settings
 
@@ -73,6 +75,11 @@ class Session:
         commanding = self._control.mode == "command"
         self._outputs = Outputs(node, self.fleet, self._tape, commanding)
         stack.callback(self._outputs.close)
+        bag = self._tape.recorder.bag if self._tape.recorder else None
+        self._commentary = Commentary(self.fleet, self.pilot, self.latency, bag)
+        stack.callback(self._commentary.close)
+        self._view = View(node, self.fleet, settings.mission)
+        stack.callback(self._view.close)
         if self._control.lockstep:
             self._inputs.subscribe_in_lockstep(self._tape, self._step_in_lockstep, self._repeat)
         else:
@@ -150,6 +157,7 @@ class Session:
             "missed_deadlines": self.latency.missed,
             "tick_p50_us": self.latency.tick.spread().p50 * 1e6,
             "tick_p99_us": self.latency.tick.spread().p99 * 1e6,
+            "explain_p99_us": self._commentary.seconds.spread().p99 * 1e6,
             "features": self.pilot.status().features,
             "checkpoint": str(self._store.path) if self._store and self._store.saves else None,
         }
@@ -190,13 +198,18 @@ class Session:
         if decision:
             latency.telemetry_to_command.add(time.monotonic() - self._inputs.newest)
             latency.decide.add(fleet.decide_seconds)
-            self._outputs.send_decision(decision)
         if fleet.events:
             while fleet.events:
                 self._say(*fleet.events.popleft())
             if self._store:
                 self._store.remember(fleet)
-        latency.add_tick(began, time.monotonic())
+        ended = time.monotonic()
+        if decision:  # its words wait until all else is done; sending it counts as the tick's
+            more, resumed = self._commentary.on(decision), time.monotonic()
+            self._outputs.send_decision(decision, more)
+            ended += time.monotonic() - resumed
+        latency.add_tick(began, ended)
+        self._view.after_tick(ended - began, decision)
 
     def _say(self, warning: bool, text: str) -> None:
         self._outputs.say(self._now, warning, text)
@@ -222,6 +235,7 @@ class Session:
             self._now = steady
             self._inputs.poll(steady)
             self.fleet.watch(steady)
+        self._view.look_around()
         reports = list(self._reports(steady))
         self._outputs.send_diagnostics(reports, self._now)
         for report in reports:

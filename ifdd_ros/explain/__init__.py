@@ -1,0 +1,1 @@
+"""Why a policy gives its commands, in words."""

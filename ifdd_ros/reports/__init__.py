@@ -1,0 +1,1 @@
+"""One HTML page about a mission that was flown, or about a policy."""

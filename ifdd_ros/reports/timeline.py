@@ -1,0 +1,189 @@
+"""A lane for each aircraft, below one for coverage: step by step, or a whole mission at a glance.
+
+The lanes are one small image, so that a figure's size does not grow with the steps that it shows.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ifdd_ros.learning.arrays import Floats, State
+from ifdd_ros.missions.pst import ABSENT, ADVANCE, CAMERA, MOTOR, RETREAT
+from ifdd_ros.reports import style
+from ifdd_ros.reports.flight import FALLBACK, GUARD, OTHER, Flight, steps_home
+from ifdd_ros.reports.style import AMBER, GREEN, INK, MUTED, NAVY, PALE, PURPLE, STONE, VERMILION
+
+_MARKS = {OTHER: ("o", STONE), GUARD: ("s", INK), FALLBACK: ("D", VERMILION)}
+_EVENTS, _COVERAGE, _AXIS = 18, 26, 46  # heights, in points
+_MANY = 8  # aircraft, past which lanes are thin
+_LETTER = 7.6  # the most that one usually takes
+_LONGEST_NAME = 14
+_TINT = 0.22
+
+
+class Key(NamedTuple):
+    """An entry of the legend, which the page sets in HTML so that it wraps."""
+
+    words: str
+    colour: str
+    glyph: str = ""
+
+
+def zone_keys(flight: Flight) -> tuple[list[Key], State]:
+    """A colour for each kind of zone, and the kind of each zone."""
+    if flight.is_patrol:
+        names = flight.mission.zone_names
+        aloft = [style.SKY, NAVY] if len(names) == 4 else _ramp(len(names) - 2)
+        keys = [Key(*pair) for pair in zip(names, [STONE, AMBER, *aloft], strict=True)]
+        return keys, np.arange(len(names))
+    hops = steps_home(flight.mission)
+    colours = enumerate(_ramp(int(hops.max())), 1)
+    return [Key("base", STONE), *(Key(f"{n} hop{'s' * (n > 1)} out", c) for n, c in colours)], hops
+
+
+def legend(flight: Flight, close: bool) -> list[Key]:
+    good, bad = ("covered", "gap") if flight.is_patrol else ("relay in range", "out of range")
+    keys = [*zone_keys(flight)[0], Key(good, GREEN, "▬"), Key(bad, VERMILION, "▮")]
+    if (flight.zones == ABSENT).any():
+        keys.append(Key("not available", style.PAPER))
+    if close:
+        keys += [Key("advance", MUTED, "▲"), Key("retreat", MUTED, "▽")]
+        keys.append(Key("must retreat, for fuel", VERMILION, "▼"))
+        if flight.is_patrol:
+            keys += [Key("motor failed", VERMILION, "✖"), Key("camera failed", PURPLE, "○")]
+    kinds = {event.kind for event in flight.events}
+    names = {FALLBACK: ("fallback", "◆"), GUARD: ("guard", "■"), OTHER: ("other event", "●")}
+    return keys + [Key(w, _MARKS[k][1], g) for k, (w, g) in names.items() if k in kinds]
+
+
+class _Lanes:
+    """The frame that both timelines share. y counts points down from the top."""
+
+    def __init__(self, flight: Flight, span: range, width: int, lane: int, pitch: int) -> None:
+        self.flight, self.span, self.lane = flight, span, lane
+        self.events = [event for event in flight.events if event.index in span]
+        self.cover_top = _EVENTS * bool(self.events)
+        self.tops = self.cover_top + _COVERAGE + pitch * np.arange(len(flight.names))
+        self.height = int(self.tops[-1]) + pitch
+        names = [n if len(n) <= _LONGEST_NAME else f"{n[:6]}…{n[-7:]}" for n in flight.names]
+        labels = {self.cover_top + 9: "coverage" if flight.is_patrol else "link"}
+        labels |= {_EVENTS / 2: "events"} if self.events else {}
+        labels |= dict(zip((self.tops + lane / 2).tolist(), names, strict=True))
+        left, right = 8 + _LETTER * max(map(len, labels.values())), 26
+        self.width = width - left - right
+        total = self.height + _AXIS + 4
+        self.figure = style.figure(width, total)
+        box = left / width, _AXIS / total, self.width / width, self.height / total
+        self.axes = axes = self.figure.add_axes(box, xlabel="step")
+        axes.spines["left"].set_visible(False)
+        # Ticks would cost several times as much, and a large fleet has many lanes.
+        for y, label in labels.items():
+            colour = MUTED if y < self.tops[0] else INK
+            self.text(span.start, y, label, -6, ha="right", color=colour)
+        axes.set_yticks([])
+        axes.xaxis.get_major_locator().set_params(integer=True, nbins=max(3, int(self.width / 90)))
+        axes.xaxis.set_major_formatter(self._number)
+
+    def _number(self, index: float, _: object) -> str:
+        return f"{self.flight.numbers[int(index)]:,}" if int(index) in self.span else ""
+
+    def text(self, x: float, y: float, words: str, nudge: float = 0, **options: Any) -> None:
+        self.axes.text(x + nudge * len(self.span) / self.width, y, words, va="center", **options)
+
+    def mark(self, x: State, y: State, marker: str, size: float, **options: Any) -> None:
+        if len(x):
+            self.axes.plot(x, y, marker, markersize=size, clip_on=False, **options)
+
+    def finish(self, image: Floats, covered: Floats, stride: int) -> Any:
+        """`covered` is the share of each column of `image`, and `stride` the steps to a mark."""
+        top, span = self.cover_top, self.span
+        image[top + 14 : top + 18] = _rgb(GREEN)
+        gap = np.arange(18)[::-1, None] < np.ceil(18 * (1 - covered) - 1e-9)
+        if stride > 1:  # a share, as in the lanes below
+            image[top : top + 18] = _rgb(GREEN)
+            gap = gap[::-1]
+        image[top : top + 18][gap] = _rgb(VERMILION if stride == 1 else "#f3c7a5")
+        extent = span.start, span.stop, self.height, 0
+        pixels = np.round(255 * image).astype(np.uint8)
+        self.axes.imshow(pixels, extent=extent, aspect="auto", interpolation="none")
+        for kind, (marker, colour) in _MARKS.items():
+            x = np.unique([e.index // stride * stride for e in self.events if e.kind == kind])
+            self.mark(x + stride / 2, x * 0 + _EVENTS / 2, marker, 5.5, color=colour)
+        self.axes.set(xlim=extent[:2], ylim=extent[2:])
+        return self.figure
+
+
+def close_up(flight: Flight, span: range, width: int) -> Any:
+    """A bar a step: its colour is the zone and its height the fuel. Below it is the command."""
+    few, steps = len(flight.names) <= _MANY, slice(span.start, span.stop)
+    lane, under = (40, 16) if few else (20, 11)
+    digits = 0 if flight.is_patrol else 14
+    lanes = _Lanes(flight, span, width, lane, lane + under + digits)
+    keys, kind_of = zone_keys(flight)
+    zones, fuel = flight.zones[steps], flight.fuel[steps]
+    colours = np.array([_rgb(key.colour) for key in keys])[kind_of[zones]]
+    colours[zones == ABSENT] = 1.0
+    image = np.ones((lanes.height, len(span), 3))
+    for uav, top in enumerate(lanes.tops.tolist()):
+        bar = np.arange(lane)[::-1, None] < np.ceil(lane * fuel[:, uav] / flight.mission.fuel)
+        image[top : top + lane] = 1 - (1 - colours[:, uav]) * np.where(bar, 1, _TINT)[..., None]
+        if few or uav == 0:
+            for y, level in ((top + 4, flight.mission.fuel), (top + lane - 4, 0)):
+                lanes.text(span.stop, y, str(level), 3, size=9, color=MUTED)
+            if few:
+                lanes.text(span.stop, top + lane / 2, "fuel", 3, size=9, color=MUTED)
+        for step, zone in enumerate(zones[:, uav].tolist() if digits else (), span.start):
+            if zone != ABSENT and lanes.width / len(span) >= 9:
+                lanes.text(step + 0.5, top + lane + 9, str(zone), size=10, ha="center", color=INK)
+    size = min(8.0 if few else 6.0, 0.85 * lanes.width / len(span))
+
+    def mark(flags: State, down: float, marker: str, **options: Any) -> None:
+        step, uav = np.nonzero(flags[steps])
+        lanes.mark(step + span.start + 0.5, lanes.tops[uav] + down, marker, size, **options)
+
+    below, forced = lane + digits + size / 2 + 2, flight.sent_home
+    mark(flight.commands == ADVANCE, below, "^", color=MUTED, mew=0)
+    mark((flight.commands == RETREAT) & ~forced, below, "v", mfc="none", mec=MUTED, mew=0.8)
+    mark(forced, below, "v", color=VERMILION, mew=0)
+    mark(flight.failed(MOTOR), lane * 0.28, "X", color=VERMILION, mec=style.PAPER, mew=0.6)
+    mark(flight.failed(CAMERA), lane * 0.72, "o", mfc=style.PAPER, mec=PURPLE, mew=size / 5)
+    figure = lanes.finish(image, flight.covered[steps].astype(float), 1)
+    if lanes.width / len(span) >= 6:
+        edges = np.arange(span.start + 1, span.stop)
+        lanes.axes.vlines(edges, lanes.tops[0], lanes.height, color=style.PAPER, lw=0.8, zorder=1)
+    return figure
+
+
+def stride_of(flight: Flight) -> int:
+    """How many steps share a column of the overview."""
+    return math.ceil(len(flight) / 100)
+
+
+def overview(flight: Flight, width: int) -> Any:
+    """Each column stacks the shares of its steps that were spent in each zone."""
+    lane, space = (34, 8) if len(flight.names) <= _MANY else (13, 3)
+    lanes, stride = _Lanes(flight, range(len(flight)), width, lane, lane + space), stride_of(flight)
+    edges = np.linspace(0, len(flight), math.ceil(len(flight) / stride) + 1).astype(int)
+
+    def share(flags: State) -> Floats:
+        return np.add.reduceat(flags, edges[:-1], dtype=float).T / np.diff(edges)  # type: ignore[no-any-return]
+
+    keys, kind_of = zone_keys(flight)
+    kinds = np.where(flight.zones == ABSENT, len(keys), kind_of[flight.zones])
+    reached = np.array([share(kinds <= kind) for kind in range(len(keys))])
+    colours = np.array([*(_rgb(key.colour) for key in keys), (1, 1, 1)])
+    levels = (np.arange(lane)[::-1, None, None] + 0.5) / lane
+    image = np.ones((lanes.height, len(edges) - 1, 3))
+    for uav, top in enumerate(lanes.tops.tolist()):
+        image[top : top + lane] = colours[(reached[:, uav] < levels).sum(1)]
+    return lanes.finish(image, share(flight.covered), stride)
+
+
+def _rgb(colour: str) -> tuple[float, ...]:
+    return tuple(part / 255 for part in bytes.fromhex(colour[1:]))
+
+
+def _ramp(count: int) -> list[str]:
+    mixed = np.linspace(_rgb(NAVY), _rgb(PALE), count)[::-1]
+    return ["#" + bytes(np.round(255 * colour).astype(np.uint8)).hex() for colour in mixed]

@@ -36,7 +36,8 @@ class Agent:
         # Stored with the weights, so that they keep their meaning if a default changes.
         resolved = dataclasses.replace(settings.learner, gamma=self.learner.update.gamma)
         self.settings = dataclasses.replace(settings, learner=resolved)
-        self.exploring = Behaviour(float(resolved.guidance), float(resolved.epsilon))
+        guidance = self.problem.guidance if resolved.guidance is None else resolved.guidance
+        self.exploring = Behaviour(float(guidance), float(resolved.epsilon))
         if stored:
             try:
                 self._restore(stored)

@@ -71,10 +71,11 @@ def descend(parent: Checkpoint | None) -> Notes:
 def write(checkpoint: Checkpoint, file: BinaryIO) -> None:
     header = {"format": FORMAT, "version": VERSION, "settings": checkpoint.settings.to_dict()}
     header["notes"] = dataclasses.asdict(checkpoint.notes)
-    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    arrays: dict[str, Any] = {}
     for part in _PARTS:
         arrays |= {f"{part}/{name}": array for name, array in getattr(checkpoint, part).items()}
-    np.savez(file, **arrays)
+    header["arrays"] = list(arrays)  # zip's own list has no checksum
+    np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
 def save(checkpoint: Checkpoint, path: str | Path) -> None:
@@ -109,10 +110,9 @@ def read(file: BinaryIO) -> Checkpoint:
                 raise InputError(f"holds more than the limit of {MAX_BYTES >> 20} MB")
             header = _header(archive)
             parts: dict[str, Stored] = {part: {} for part in _PARTS}
-            for entry in archive.namelist():
-                part, _, name = entry.removesuffix(".npy").partition("/")
-                if name:
-                    parts[part][name] = _array(archive, entry)
+            for entry in set(header["arrays"]):
+                part, _, name = entry.partition("/")
+                parts[part][name] = _array(archive, f"{entry}.npy")
         settings, notes = settings_module.from_dict(header["settings"]), header["notes"]
         return Checkpoint(settings, notes=build(Notes, notes, "notes"), **parts)
     except InputError:

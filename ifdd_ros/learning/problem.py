@@ -16,6 +16,7 @@ class Problem:
     options: int  # the most that `task.options` lists at once
     gamma: float  # the default discount
     steps: int  # the default length of training
+    guidance: float = 0.0  # the default share of training steps that follow the mission's rule
     foreseeable: bool = False  # whether the task has afterstates
     symmetric: Encoder | None = None  # initial features that ignore which UAV is which
     best_reward: float = 0.0  # what a step earns at most, for an optimistic start

@@ -73,6 +73,7 @@ def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
         options=3**uavs if listed else 3,
         gamma=round(1 - 1 / horizon, 4),
         steps=1_000_000 if uavs <= _MOST_LISTED else 200_000,
+        guidance=0.1 if mission.relays > 1 else 0.0,  # chance seldom mans a long line
         foreseeable=True,
         symmetric=Roles.of(rules),
         best_reward=max(cameras * rules.cover_reward - aloft * rules.fuel_cost, 0.0),

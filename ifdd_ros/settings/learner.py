@@ -37,7 +37,7 @@ class LearnerSettings:
     symmetry: bool = True
     afterstates: bool = True
     optimism: float = field(default=1.0, metadata=limits(0, 10))
-    guidance: float = field(default=0.0, metadata=limits(0, 1))
+    guidance: float | None = field(default=None, metadata=limits(0, 1))
     decay: Literal["feature", "episode"] = "feature"
     sparsify: bool = False
     ties: Literal["fewest_moves", "random"] = "fewest_moves"

@@ -26,6 +26,7 @@ class Sets(NamedTuple):
     rows: Ints  # a row a feature; the initial features come first
     # Open-addressed by key. `children` has bit `member % BITS` for each member that extends the
     # node, which rules out most probes. `rank` is size << 32 | id, or NONE for a mere prefix.
+    # `last` is the key of the member by which it hangs, so that only one path leads to it.
     nodes: Records
     used: Ints  # [features, nodes]
     # The result of `match`. `places` has a bit for each member's place among the active ones.
@@ -123,7 +124,7 @@ def link(sets: Sets, count: int) -> None:
             parent, slot = slot, _slot(nodes, key)
             node = nodes[slot]
             if node["key"] == 0:
-                node["key"], node["rank"], node["last"] = key, NONE, member
+                node["key"], node["rank"], node["last"] = key, NONE, rows[member, KEY]
                 nodes[parent]["children"] |= int(i > 0) << (member % BITS)
                 sets.used[_NODES] += 1
         nodes[slot]["rank"] = rows[feature, LENGTH] << 32 | feature
@@ -170,7 +171,7 @@ def match(sets: Sets, members: Ints, count: int) -> int:
             one, found, waiting = active[i], matches[count], queue[queued]
             key, places = parent["key"] ^ one["key"], parent["places"] | one["place"]
             node = nodes[_slot(nodes, key)]
-            hit = int(node["key"] == key) & int(node["last"] == one["member"])
+            hit = int(node["key"] == key) & int(node["last"] == one["key"])
             found["rank"], found["places"] = node["rank"], places
             count += hit & int(node["rank"] != NONE)
             waiting["key"], waiting["places"] = key, places

@@ -48,7 +48,8 @@ class Latency:
     def add_tick(self, began: float, ended: float) -> None:
         self.tick.add(ended - began)
         self.slowest = max(self.slowest, ended - began)
-        if math.isnan(self._first_due):  # in lockstep or on /clock nothing is due
+        if math.isnan(self._first_due):  # in lockstep or on /clock a tick is due when it begins
+            self.missed += ended - began > self._period
             return
         late = began - self._first_due
         self.jitter.add(max(0.0, late - (self._started + 1) * self._period))

@@ -1,6 +1,8 @@
 """The server's health as diagnostics: a level, a sentence, and numbers with their limits."""
 
+import dataclasses
 import math
+import resource
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +10,8 @@ from ifdd_ros.fleet.aircraft import WAITING_FOR_CREW, Tracker
 from ifdd_ros.fleet.latency import Latency
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.orders import COMMAND_NAMES, Order
+from ifdd_ros.fleet.storage import Store
+from ifdd_ros.pilot import Status
 from ifdd_ros.settings.site import Levels
 
 OK, WARN, ERROR = 0, 1, 2
@@ -50,6 +54,26 @@ class LatencyJudge:
         self._ticks, self._missed, self._fallbacks = latency.tick.count, latency.missed, fallbacks
         values |= {"missed_deadlines": latency.missed, "fallback_decisions": fallbacks}
         return Report("latency", *max(verdicts, key=lambda verdict: verdict[0]), values)
+
+
+def learner_report(learner: Status, levels: Levels) -> Report:
+    memory_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    values: dict[str, object] = dataclasses.asdict(learner) | {"memory_mb": round(memory_mb, 1)}
+    if level := judge(memory_mb, levels.memory_mb):
+        return Report("learner", level, f"the server has used {memory_mb:.0f} MB", values)
+    if learner.budget_reached:
+        return Report("learner", WARN, "the feature budget is full; learning goes on", values)
+    if not learner.compiled:
+        return Report("learner", WARN, "Numba is absent: running as plain Python", values)
+    return Report("learner", OK, f"flying: {learner.flying}", values)
+
+
+def storage_report(store: Store | None, unrecorded: str) -> Report:
+    """`unrecorded` is why the recording falls short, if it does."""
+    values: dict[str, object] = {"saves": store.saves if store else 0}
+    if store and store.error:
+        return Report("storage", ERROR, store.error, values)
+    return Report("storage", WARN if unrecorded else OK, unrecorded or "in order", values)
 
 
 def fleet_reports(fleet: Fleet, now: float, levels: Levels) -> Iterator[Report]:

@@ -155,6 +155,9 @@ class Store:
             self._remembered, self._remembered_at = memory, now
             self._writer.submit(self._write_memory, json.dumps(memory | {"time": time.time()}))
 
+    def forget(self) -> None:
+        self._writer.submit(self._write_memory, "{}")
+
     def _write_memory(self, text: str) -> None:
         draft = self._memory_path.with_suffix(".draft")
         with contextlib.suppress(OSError):  # the next checkpoint reports a disk that refuses

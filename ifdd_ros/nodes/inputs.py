@@ -22,6 +22,7 @@ from ifdd_ros.nodes.tape import Tape
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.stacks import is_preset
 
+_MOST_ALIKE = 32  # topics compared with a silent one's name; this runs in the loop's thread
 _SHARED_DEPTH = 8  # messages a tick, on a topic with several reporters
 _BUS_DEPTH = 128  # and on one that all aircraft share
 
@@ -175,23 +176,25 @@ class Inputs:
         silent = [one for one in self._inputs if not one.heard]
         graph = dict(self._node.get_topic_names_and_types()) if silent else {}
         ours = {one.subscription.topic_name for one in self._inputs}
+        others = [name for name in graph if name not in ours and not name.endswith("/goal")]
         hints = {}
         for one in silent:
             name, wanted = one.subscription.topic_name, self._fleet.topics[one.topic].type
+            wanted = wanted if "/msg/" in wanted else wanted.replace("/", "/msg/")
             if publishers := self._node.get_publishers_info_by_topic(name):
                 types = {publisher.topic_type for publisher in publishers}
-                if wanted.replace("/msg/", "/") not in {t.replace("/msg/", "/") for t in types}:
+                if wanted not in types:
                     hints[one.topic] = f"it is published as {min(types)}, not {wanted}"
                 continue
-            others = [other for other in graph if other not in ours]
             versions = [o for o in others if re.fullmatch(rf"{re.escape(name)}_v\d+", o)]
+            alike = [other for other in others if wanted in graph[other]]
             own = f"{name}_v{getattr(one.kind, 'MESSAGE_VERSION', 0)}"
             if own in versions and one.subscription in self._node.polled:
                 self._node.destroy_subscription(one.subscription)
                 self._subscribe(one, own)
             elif versions:
                 hints[one.topic] = f"only {versions[0]} exists, another version of {wanted}"
-            elif close := difflib.get_close_matches(name, others[:500], 1, 0.8):
+            elif close := difflib.get_close_matches(name, alike[:_MOST_ALIKE], 1, 0.7):
                 hints[one.topic] = f"did you mean {close[0]}?"
         return hints
 

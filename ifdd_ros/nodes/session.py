@@ -1,11 +1,9 @@
 """Everything that a configured policy server holds, and its two timers."""
 
 import contextlib
-import dataclasses
 import gc
 import json
 import math
-import resource
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -140,6 +138,8 @@ class Session:
             self._outputs.send_orders(self._now, decided=True)
             if self._store:
                 self._store.remember(self.fleet, stopping=True)
+                if self._settings.simulation.enabled:  # the next simulator starts a new fleet
+                    self._store.forget()
                 self._store.save(self.pilot.snapshot())
         if self._rivals:
             self._rivals.close()
@@ -274,25 +274,7 @@ class Session:
             cause = "is paused" if self._clock_moved > -math.inf else "is silent"
             waiting = f"use_sim_time is on and /clock {cause}: steps wait"
             yield Report("clock", WARN if stopped else OK, waiting if stopped else "running", {})
-        yield self._learner_report()
+        yield status.learner_report(self.pilot.status(), levels)
         recorder = self._tape.recorder
-        if self._store and self._store.error:
-            yield Report("storage", ERROR, self._store.error, {})
-        elif recorder and not recorder.status.ok:
-            yield Report("storage", WARN, recorder.status.message, {})
-        else:
-            yield Report(
-                "storage", OK, "in order", {"saves": self._store.saves if self._store else 0}
-            )
-
-    def _learner_report(self) -> Report:
-        learner = self.pilot.status()
-        memory_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        values: dict[str, object] = dataclasses.asdict(learner) | {"memory_mb": round(memory_mb, 1)}
-        if level := status.judge(memory_mb, self._control.levels.memory_mb):
-            return Report("learner", level, f"the server has used {memory_mb:.0f} MB", values)
-        if learner.budget_reached:
-            return Report("learner", WARN, "the feature budget is full; learning goes on", values)
-        if not learner.compiled:
-            return Report("learner", WARN, "Numba is absent: running as plain Python", values)
-        return Report("learner", OK, f"flying: {learner.flying}", values)
+        unrecorded = recorder.status.message if recorder and not recorder.status.ok else ""
+        yield status.storage_report(self._store, unrecorded)

@@ -29,6 +29,13 @@ def test_a_deadline_is_missed_when_a_period_ends_with_no_tick_finished(ticks, mi
     assert (latency.missed, latency.jitter.spread().max) == (missed, pytest.approx(jitter))
 
 
+def test_with_no_timer_a_tick_longer_than_the_period_is_missed():
+    latency = Latency(1.0)
+    for tick in ((0, 0.9), (5, 6.1)):
+        latency.add_tick(*tick)
+    assert latency.missed == 1
+
+
 def test_levels_are_configurable_and_an_old_stall_is_forgiven():
     latency = Latency(1.0)
     judge = LatencyJudge(latency, Levels(decide_ms=(1, 3)))

@@ -1,9 +1,12 @@
 """The policy server for a real fleet: ros2 launch ifdd_ros policy_server.launch.py config:=FILE"""
 
+from pathlib import Path
+
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from ifdd_ros.nodes.launching import stop_on_sigterm
+from ifdd_ros import settings
+from ifdd_ros.nodes.launching import rviz, stop_on_sigterm
 from launch import LaunchDescription
 
 SETTINGS = {"uavs": "mission.uavs", "seed": "learner.seed", "mode": "control.mode"}
@@ -27,7 +30,11 @@ def server(context):
         parameters=[{"use_sim_time": True}] if given["use_sim_time"].lower() == "true" else None,
         output="screen",
     )
-    return [node]
+    if given["rviz"].lower() != "true":
+        return [node]
+    overrides = [f"{key}={given[name]}" for name, key in SETTINGS.items() if given[name]]
+    site = settings.load(given["config"], overrides)
+    return [rviz(Path(__file__).parent.parent, site, given["namespace"]), node]
 
 
 def generate_launch_description():
@@ -39,6 +46,7 @@ def generate_launch_description():
         "namespace": ("", "the namespace of the server and of the aircraft's topics"),
         "autostart": ("true", "false waits for a lifecycle manager"),
         "use_sim_time": ("false", "follow /clock"),
+        "rviz": ("false", "true opens RViz on the fleet"),
     }
     return LaunchDescription(
         [

@@ -6,7 +6,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from ifdd_ros import settings
-from ifdd_ros.nodes.launching import stop_on_sigterm
+from ifdd_ros.nodes.launching import rviz, stop_on_sigterm
 from launch import LaunchDescription
 
 ARGUMENTS = {
@@ -18,6 +18,7 @@ ARGUMENTS = {
     "seed": ("", "the seed of the simulator and the learner"),
     "steps": ("", "stop after this many steps"),
     "onboard": ("", "external starts an onboard node for each aircraft"),
+    "rviz": ("false", "true opens RViz on the fleet"),
 }
 SETTINGS = {
     "mission": "mission.name={}",
@@ -49,6 +50,7 @@ def nodes(context):
 
     external = loaded.aircraft if loaded.simulation.onboard == "external" else ()
     return [
+        *([rviz(Path(__file__).parent.parent, loaded)] if given["rviz"].lower() == "true" else []),
         node("simulator"),
         node("policy_server", *(["--policy", given["policy"]] if given["policy"] else [])),
         *(node("onboard", one.name) for one in external),

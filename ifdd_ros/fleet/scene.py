@@ -3,10 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.fleet.site import Site
 from ifdd_ros.missions.patrol import Patrol
 from ifdd_ros.missions.pst import ABSENT
 from ifdd_ros.missions.sortie import Sortie
@@ -33,18 +34,36 @@ class Shape(NamedTuple):
     points: Sequence[Point] = ()
 
 
-def extent(centres: Sequence[Point], radii: Sequence[float]) -> tuple[Point, float]:
+def _extent(site: Site) -> tuple[Point, float]:
     """The middle of a site, and its width."""
-    x, y, z = ((min(axis) + max(axis)) / 2 for axis in zip(*centres, strict=True))
-    across = max(math.dist(a, b) for a, b in itertools.combinations(centres, 2))
-    return (x, y, z), across + 2 * max(radii)
+    x, y, z = ((min(axis) + max(axis)) / 2 for axis in zip(*site.centres, strict=True))
+    across = max(math.dist(a, b) for a, b in itertools.combinations(site.centres, 2))
+    return (x, y, z), across + 2 * max(site.radii)
+
+
+def fit_rviz(config: Any, site: Site) -> None:
+    """Turn the camera and size the grid of the RViz configuration that we ship, to suit a site."""
+    (x, y, z), width = _extent(site)
+    manager, cell = config["Visualization Manager"], 10.0 ** round(math.log10(width / 8))
+    (east, north, _), (far_east, far_north, _) = site.centres[0], site.centres[-1]
+    manager["Views"]["Current"] |= {
+        "Focal Point": {"X": x, "Y": y, "Z": z},
+        "Distance": 1.1 * width,
+        "Near Clip Distance": width / 1000,
+        "Yaw": (math.atan2(far_north - north, far_east - east) - math.pi / 2) % math.tau,
+    }
+    manager["Displays"][0] |= {
+        "Cell Size": cell,
+        "Plane Cell Count": math.ceil(1.1 * width / cell),
+        "Offset": {"X": x, "Y": y, "Z": site.ground},
+    }
 
 
 class Scene:
     def __init__(self, fleet: Fleet, mission: MissionSettings) -> None:
         self._fleet, self._site, self._full = fleet, fleet.site, mission.fuel
         self._mission = Patrol(mission) if mission.name in PATROLS else Sortie(mission)
-        self._middle, width = extent(self._site.centres, self._site.radii)
+        self._middle, width = _extent(self._site)
         self._unit = width / _LINES_ACROSS
         self._target = len(self._site.names) - 1 if mission.name in PATROLS else None
         self._ways = [self._site.centres[zone] for leg in mission.legs for zone in leg]

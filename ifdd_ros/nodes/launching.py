@@ -2,11 +2,19 @@
 
 import signal
 import threading
+from pathlib import Path
 from typing import Any
 
+import yaml
 from launch.actions import OpaqueFunction
 from launch.events import Shutdown
+from launch.logging import launch_config
 from launch.utilities import AsyncSafeSignalManager
+from launch_ros.actions import Node
+
+from ifdd_ros.fleet.scene import fit_rviz
+from ifdd_ros.fleet.site import Site
+from ifdd_ros.settings import Settings
 
 
 def stop_on_sigterm() -> Any:
@@ -25,3 +33,18 @@ def stop_on_sigterm() -> Any:
             signal.signal(signal.SIGTERM, lambda *_: None)  # the manager hears only handled signals
 
     return OpaqueFunction(function=install)
+
+
+def rviz(share: Path, settings: Settings, namespace: str = "") -> Any:
+    """RViz on the server's markers, with its camera on this site. Closing it stops nothing."""
+    config = yaml.safe_load((share / "config/fleet.rviz").read_text("utf-8"))
+    fit_rviz(config, Site(settings))
+    fitted = Path(launch_config.log_dir, "fleet.rviz")
+    fitted.write_text(yaml.safe_dump(config), "utf-8")
+    if settings.simulation.enabled:
+        settings.simulation.confine(())  # to localhost, where its server is
+        namespace = settings.simulation.namespace
+    arguments = ["-d", str(fitted)]
+    return Node(
+        package="rviz2", executable="rviz2", namespace=namespace or None, arguments=arguments
+    )

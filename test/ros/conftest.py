@@ -10,6 +10,7 @@ import time
 import pytest
 
 from ifdd_ros import settings
+from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.pilot import Pilot
 
 _domains = itertools.count(os.getpid() * 7)
@@ -98,7 +99,9 @@ class Ros:
 @pytest.fixture(scope="session", autouse=True)
 def compiled_learner():
     """Fill the cache once, so that no two nodes compile side by side."""
-    Pilot(settings.load(), None).close()
+    pilot = Pilot(settings.load(), None)
+    Explainer(pilot.agent).compile()
+    pilot.close()
 
 
 @pytest.fixture(autouse=True)

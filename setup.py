@@ -6,8 +6,8 @@ NAME = "ifdd_ros"
 MESSAGES = ["std-msgs", "std-srvs", "sensor-msgs", "geometry-msgs", "diagnostic-msgs"]
 MESSAGES += ["visualization-msgs", "nav-msgs"]
 EXTRAS = {
-    "ros": ["ros-rclpy[fastrtps]", *(f"ros-{name}" for name in MESSAGES)],
-    "logs": ["rosbags", "mcap", "pyulog", "pymavlink"],
+    "ros": ["ros-rclpy[fastrtps]", "mcap>=1.6", *(f"ros-{name}" for name in MESSAGES)],
+    "logs": ["rosbags", "mcap>=1.6", "pyulog", "pymavlink"],
     "plots": ["matplotlib", "jinja2"],
     "gym": ["gymnasium"],
     "dask": ["dask[distributed]"],

@@ -1,8 +1,11 @@
 """Checkpoints: one versioned `.npz` file of plain arrays and a JSON header. No pickle."""
 
+import contextlib
 import dataclasses
+import glob
 import json
 import os
+import time
 import uuid
 import zipfile
 from dataclasses import dataclass, field
@@ -22,6 +25,7 @@ from ifdd_ros.settings.schema import build, limits
 FORMAT, VERSION = "ifdd_ros checkpoint", 1
 MAX_BYTES = 2 * MAX_MEMORY_MB * 2**20
 _MAX_HEADER_BYTES = 2**22
+_DRAFT_SECONDS = 600
 _MAX_ANCESTORS = 500
 _PARTS = "learner", "policy", "previous", "world"
 _COUNT = limits(0, 1e18)
@@ -94,11 +98,20 @@ def save(checkpoint: Checkpoint, path: str | Path) -> None:
         folder = os.open(path.parent, os.O_RDONLY)
         os.fsync(folder)
         os.close(folder)
+        _sweep_drafts(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
     finally:
         if os.path.isfile(draft):  # noqa: PTH113 - it never raises
             draft.unlink()
+
+
+def _sweep_drafts(path: Path) -> None:
+    """Remove what writers that were killed in mid-save have left."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.draft"):
+        with contextlib.suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _DRAFT_SECONDS:
+                draft.unlink()
 
 
 def read(file: BinaryIO) -> Checkpoint:

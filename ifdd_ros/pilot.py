@@ -19,7 +19,7 @@ from ifdd_ros.policy import Policy
 from ifdd_ros.settings import Settings
 
 _SOURCES = {step.GREEDY: "policy", step.EXPLORED: "explore", step.GUIDED: "rule"}
-_CHECK_GROWTH = 1.25  # checks thin out as the evidence piles up
+_CHECK_GROWTH = 2  # a check is worth repeating once the evidence has doubled
 CUT_SHARE = 0.5  # of a whole step's chance of failure, in a step that was cut short
 
 

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from ifdd_ros.cli import common
-from ifdd_ros.cli.evaluate import configure
+from ifdd_ros.cli.evaluate import configure, episodes_for
+from ifdd_ros.cli.tables import table
 
 __all__ = ["configure", "run"]
 
@@ -27,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
     stored = checkpoint.load(args.file)
     settings = stored.settings.overridden(args.overrides)
+    args.episodes = episodes_for(args, settings.mission)
     scores = compare(stored, settings, args.episodes, args.seed, common.progress)
     rule = settings.mission.rule_name
     labels = {"rule": rule, "guard": "guard alone"}
@@ -56,8 +58,5 @@ def _table(results: dict[str, dict[str, Any]], return_format: str) -> list[str]:
             interval = f" ± {_INTERVAL * result[error]:{style}}" if error else ""
             cells.append(f"{result[key]:{style}}{interval}")
         columns.append(cells)
-    widths = [max(map(len, column)) for column in columns]
-    return [
-        "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-        for label, *cells in zip(*columns, strict=True)
-    ]
+    header, *rows = zip(*columns, strict=True)
+    return table(header, rows).splitlines()

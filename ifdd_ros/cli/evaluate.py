@@ -4,16 +4,25 @@ import argparse
 
 from ifdd_ros.cli import common
 from ifdd_ros.settings.learner import MAX_SEED
+from ifdd_ros.settings.mission import MissionSettings
 
 MAX_EPISODES = 10**6
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="a policy")
-    parser.add_argument("--episodes", type=common.whole_number(1, MAX_EPISODES), default=200)
+    parser.add_argument(
+        "--episodes",
+        type=common.whole_number(1, MAX_EPISODES),
+        help="by default 200, or more where episodes are short",
+    )
     parser.add_argument("--seed", type=common.whole_number(0, MAX_SEED), default=0)
     common.add_settings_arguments(parser, preset=False)
     common.add_json_argument(parser)
+
+
+def episodes_for(args: argparse.Namespace, mission: MissionSettings) -> int:
+    return int(args.episodes or min(max(200_000 // mission.episode_steps, 200), 10_000))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -22,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
 
     loaded = checkpoint.load(args.file)
     settings = checkpoint.continuing(loaded, loaded.settings.overridden(args.overrides))
+    args.episodes = episodes_for(args, settings.mission)
     with common.progress(args.episodes, "evaluating") as report:
         score = evaluate(settings, loaded.policy, args.episodes, args.seed, report).summary()
     text = f"Return {score['mean_return']:,.6g} ± {score['std_error']:.3g} (standard error)"

@@ -18,7 +18,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     body = [[f"{c:,}" if type(c) is int else printable(c) for c in row] for row in rows]
     columns = list(zip(header, *body, strict=True))
     widths = [min(max(map(len, column)), 60) for column in columns]
-    sides = [">" if all(re.fullmatch(r"[-\d,.?%]*", c) for c in cs[1:]) else "<" for cs in columns]
+    sides = [
+        ">" if all(re.fullmatch(r"[-\d,.?% ±]*", c) for c in cs[1:]) else "<" for cs in columns
+    ]
     return "\n".join(
         "  ".join(f"{c:{s}{w}}" for c, s, w in zip(row, sides, widths, strict=True)).rstrip()
         for row in (header, *body)

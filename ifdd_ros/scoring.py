@@ -45,9 +45,9 @@ def fly(
             chunk = Trace(*map(np.concatenate, zip(unfinished, chunk, strict=True)))
         start = 0
         for end in np.flatnonzero(chunk.ends != GOES_ON)[:episodes] + 1:
-            yield Trace(*(column[start:end] for column in chunk))
+            yield chunk.part(start, end)
             start, episodes = end, episodes - 1
-        unfinished = Trace(*(column[start:] for column in chunk))
+        unfinished = chunk.part(start)
 
 
 def returns(

@@ -24,7 +24,7 @@ _WORLD = "state", "rng", "counts"
 class Training:
     def __init__(self, settings: Settings, start: Checkpoint | None = None) -> None:
         self.agent = Agent(
-            continuing(start, settings) if start else settings, start and start.learner
+            continuing(start, settings) if start else settings, start.learner if start else None
         )
         self.settings = settings = self.agent.settings
         self.run = start_run(settings.mission, self.agent.problem.blank, settings.learner.seed)

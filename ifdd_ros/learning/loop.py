@@ -36,6 +36,9 @@ class Trace(NamedTuple):
         states = np.zeros((steps, len(state)), state.dtype)
         return Trace(states, ints(steps), np.zeros(steps), ints(steps))
 
+    def part(self, start: int, end: int | None = None) -> "Trace":
+        return Trace._make(column[start:end] for column in self)
+
 
 @inlined
 def play(run: Run, action: int) -> tuple[float, int]:

@@ -22,8 +22,8 @@ class LearnerSettings:
     # The paper's parameters: γ, ε, α₀, N₀, β/α and ξ.
     gamma: float | None = field(default=None, metadata=limits(0, 1))
     epsilon: float = field(default=0.05, metadata=limits(0, 1))
-    alpha0: float = field(default=1.0, metadata=limits(0, 10))
-    n0: float = field(default=50.0, metadata=limits(1e-3, 1e12))
+    alpha0: float = field(default=2.0, metadata=limits(0, 10))
+    n0: float = field(default=30.0, metadata=limits(1e-3, 1e12))
     beta: float = field(default=1e-6, metadata=limits(0, 100))
     xi: float | None = field(default=None, metadata=limits(0, float("inf")))
 

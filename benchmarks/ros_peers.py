@@ -44,21 +44,27 @@ def running(*words):
     """A process whose JSON is in `result` once the block ends. A peer's role, or a command."""
     program = [__file__] if words[0] in ROLES else ["-m", "ifdd_ros"]
     command = [sys.executable, *program, *map(str, words)]
-    with tempfile.TemporaryFile() as log:
+    with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log)
+        process.log = Path(log.name)
         try:
             yield process
         finally:
             process.send_signal(signal.SIGTERM)
             output = process.communicate(timeout=60)[0]
         if process.returncode:
-            log.seek(0)
-            raise SystemExit(f"{words[0]} failed:\n{log.read().decode()[-2000:]}")
+            raise SystemExit(f"{words[0]} failed:\n{process.log.read_text()[-2000:]}")
         process.result = json.loads(output)
 
 
 def simulated(command, *overrides):
     return running(command, "--simulated", "--json", *(f"--set={text}" for text in overrides))
+
+
+def ready(server):
+    """Wait until a server has compiled and subscribed."""
+    while server.poll() is None and "listening to" not in server.log.read_text():
+        time.sleep(0.2)
 
 
 def names(uavs):

@@ -5,7 +5,7 @@ import sys
 import time
 
 import psutil
-from ros_peers import private_ros, running, simulated
+from ros_peers import private_ros, ready, running, simulated
 
 SECONDS = 15
 
@@ -14,13 +14,11 @@ def row(what, ours, floor=""):
     print(f"{what:<58}{ours:>22}{floor:>22}", flush=True)
 
 
-def ready(process):
-    """Wait until a starting process has stopped working flat out."""
-    watched = psutil.Process(process.pid)
-    while watched.cpu_percent(1.0) > 45:
-        pass
-    time.sleep(3)  # discovery
-    return watched
+def settled(process):
+    if "serve" in process.args:
+        ready(process)
+    time.sleep(4)  # discovery
+    return psutil.Process(process.pid)
 
 
 def tick():
@@ -28,12 +26,16 @@ def tick():
     for what, step in (("a decision on every tick", 0.01), ("a decision every second", 1)):
         options = "control.rate_hz=100", f"control.step_seconds={step}"
         with running("load", 4, 100), simulated("serve", *options) as server:
-            ready(server)
+            settled(server)
             time.sleep(22)
         result = server.result
         row(
             f"tick, 4 UAVs, {what}: p50 / p99 us",
             f"{result['tick_p50_us']:.0f} / {result['tick_p99_us']:.0f}",
+        )
+        row(
+            "  and its explanation, after the commands have left: p99 us",
+            f"{result['explain_p99_us']:.0f}",
         )
 
 
@@ -62,7 +64,7 @@ def cpu():
         running("relay", 32, "no"),
     ):
         with running("load", 32, 50), listener as process:
-            watched = ready(process)
+            watched = settled(process)
             family = [watched, *watched.children(recursive=True)]  # the recorder is a process
             for member in family:
                 member.cpu_percent()
@@ -74,7 +76,7 @@ def cpu():
 def flood():
     for topic in ("pose", "health"):
         with running("load", 4, 20) as load, simulated("serve", "control.step_seconds=1") as server:
-            watched = ready(server)
+            watched = settled(server)
             before = watched.memory_info().rss
             with running("flood", topic) as flooder:
                 time.sleep(SECONDS)

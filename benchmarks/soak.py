@@ -4,21 +4,20 @@ import sys
 import time
 
 import psutil
-from ros_peers import private_ros, running, simulated
+from ros_peers import private_ros, ready, running, simulated
 
 SETTINGS = "control.rate_hz=100", "control.step_seconds=1", "control.checkpoint_seconds=5"
 
 
 def main(seconds):
+    memory = []
     with private_ros(), simulated("simulate", *SETTINGS) as fleet:
-        with simulated("serve", *SETTINGS, "control.checkpoint=") as warm:
-            time.sleep(20)  # so that nothing compiles beside the timer
-        with simulated("serve", *SETTINGS) as server, running("timer", 100) as timer:
-            memory = []
-            for _ in range(10):
-                time.sleep(seconds / 10)
-                memory.append(psutil.Process(server.pid).memory_info().rss / 2**20)
-    assert warm.result["steps"]
+        with simulated("serve", *SETTINGS) as server:
+            ready(server)
+            with running("timer", 100) as timer:
+                for _ in range(10):
+                    time.sleep(seconds / 10)
+                    memory.append(psutil.Process(server.pid).memory_info().rss / 2**20)
     for name, result in (("policy server", server.result), ("empty timer", timer.result)):
         print(
             f"{name:<14} {result['missed_deadlines']} deadlines missed in {result['ticks']:,} ticks"

@@ -129,7 +129,9 @@ class Fleet:
         control, step = self._control, self._step
         if step is None:
             waited = now - self._first_heard >= control.startup_seconds
-            ready = waited or all(one.heard for one in (*self.aircraft, *self.channels))
+            ready = waited or all(
+                channel.heard for route in self._routes.values() for channel in route
+            )
             return self._decide(now, now, "the first step") if ready else None
         remaining = (step.due - now) / control.step_seconds
         if remaining <= _EPSILON or control.lockstep:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ifdd_ros.fleet.aircraft import Tracker
-from ifdd_ros.fleet.guard import ABSENT, GuardedDispatcher
+from ifdd_ros.fleet.guard import GuardedDispatcher
 from ifdd_ros.fleet.orders import ADVANCE, LOITER, RETREAT, Commands, Order, Rows
 from ifdd_ros.fleet.site import BASE, Site
 from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.missions.pst import ABSENT
 from ifdd_ros.settings import Settings
 
 

@@ -12,10 +12,11 @@ from typing import Any
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.channel import Channel
-from ifdd_ros.fleet.guard import ABSENT, GuardedDispatcher
+from ifdd_ros.fleet.guard import GuardedDispatcher
 from ifdd_ros.fleet.orders import LOITER, Commands, Order, Rows, Standing
 from ifdd_ros.fleet.site import BASE, Site
 from ifdd_ros.fleet.sources import BadReading
+from ifdd_ros.missions.pst import ABSENT
 from ifdd_ros.missions.rescue import HOVER, PERCH
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings

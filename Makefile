@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: browser demo test lint bench
 
 demo: $(VENV)/.ros
 	$(BIN)/ifdd-ros demo
 
-test: lint
+test: lint browser
 	$(BIN)/pytest
+
+# For the report's browser test. Anyone but root installs Chromium herself, or that test is skipped.
+browser:
+	@if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && ! command -v chromium >/dev/null; \
+	then apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium >/dev/null \
+		|| echo "Chromium could not be installed, so the browser test is skipped"; fi
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.missions import rescue
 from ifdd_ros.missions.prospects import Prospects
-from ifdd_ros.missions.rescue import HOVER, MEDIC, PERCH, RELAY, RescueRules
+from ifdd_ros.missions.rescue import CHANCE, HOVER, MEDIC, PERCH, PERCHED, RELAY, RescueRules
 from ifdd_ros.missions.rescue_route import prize, route
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
@@ -41,7 +41,17 @@ class RescueTask(NamedTuple):
         return reward + prize(self.rules, after, after[MEDIC]) if linked else reward
 
     def promise(self, after: State) -> float:
-        return 0.0
+        """What the best attempt that the next step could make is expected to earn."""
+        rules, here, best = self.rules, after[MEDIC], 0.0
+        for command in range(rules.moves.shape[1]):
+            node = rescue.destination(rules, here, command)
+            in_range = rules.hops[after[RELAY], node] <= 2 - after[PERCHED]  # once it has moved
+            if in_range and rescue.can_save(rules, after, node):
+                worth = prize(rules, after, node)
+                if node == here and rescue.is_linked(rules, after):  # if this step's one fails
+                    worth *= 1 - rules.stakes[node, CHANCE]
+                best = max(best, worth)
+        return best
 
 
 def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:

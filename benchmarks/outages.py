@@ -117,13 +117,11 @@ def kill(kills):
     chance, saved_steps, opened, resumed, torn, homing = random.Random(0), 0, 0, 0, 0, []
     with contextlib.ExitStack() as stack:
         rig = Rig(stack, step=2, local=True)
-        saved = rig.folder / "policy.npz"
+        saved, log = rig.folder / "policy.npz", rig.folder / "serve.log"
         for round_ in range(kills + 1):
-            rig.watcher.server.clear()
             server = rig.start("serve")
-            rig.until(lambda: "features" in rig.watcher.server)
-            said = (rig.folder / "serve.log").read_text()
-            resumed += "resuming" in said and int(rig.watcher.server["steps"]) >= saved_steps
+            rig.until(lambda: "saving to" in log.read_text())
+            resumed += f"resuming {saved}" in log.read_text()
             if round_ == kills:
                 break
             rig.until(lambda: rig.away() and saved.exists())

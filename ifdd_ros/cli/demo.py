@@ -23,7 +23,7 @@ from ifdd_ros.settings.learner import MAX_SEED
 if TYPE_CHECKING:
     from ifdd_ros.experiments.evaluate import Score
 
-_STEPS = 15_000
+_STEPS = 10_000
 _RAMP_SECONDS = 12
 _SCORED_STEPS = 100_000
 _FRAME_SECONDS = 0.1

@@ -9,7 +9,6 @@ import struct
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
@@ -55,17 +54,18 @@ def write_bag(path, storage, count):
 
 
 def measure(*words):
-    """A whole process: its seconds, its peak memory in MB, and what it printed."""
-    began = time.perf_counter()
+    """A whole process: its CPU seconds, its peak memory in MB, and what it printed."""
     with subprocess.Popen([sys.executable, *map(str, words)], stdout=subprocess.PIPE) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, words
-    return time.perf_counter() - began, usage.ru_maxrss / 1024, output
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
 
 
 def main(millions):
-    print(f"{'':<40}{'replay s':>9}{'MB':>6}{'steps':>7}{'rosbags s':>11}{'ratio':>7}")
+    print(
+        f"{'CPU time of the whole command':<40}{'replay s':>9}{'MB':>6}{'steps':>7}{'rosbags s':>11}{'ratio':>7}"
+    )
     cases = [("MCAP", size) for size in millions] + [("SQLITE3", millions[0])]
     for storage, size in cases:
         with tempfile.TemporaryDirectory() as name:

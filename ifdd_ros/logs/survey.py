@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -60,9 +61,11 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
         for name, entry, readings in vehicles:
             taken = [other["name"] for other in result.aircraft]
             name = re.sub(r"^[^A-Za-z]+|[^A-Za-z0-9_]", "", name or log.aircraft or "")[:60]
-            name = name if name and name not in taken else f"uav{len(taken) + 1}"
+            free = (f"uav{n}" for n in itertools.count(1) if f"uav{n}" not in taken)
+            name = name or next(free)
             entry = {"name": name, **entry}
-            if entry.get("namespace") == name:
+            # Several bags with no namespace are each one aircraft's, and need no setting.
+            if entry.get("namespace") in (name, "" if len(logs) > 1 else name):
                 del entry["namespace"]
             for role in _ROLES:
                 verdicts = [
@@ -71,7 +74,7 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
                     if isinstance(source, BatterySource) == (role == "battery")
                 ]
                 result.notes += [f"{name}: {text}" for text in verdicts or [f"no {role} found"]]
-            result.aircraft.append(entry)
+            result.aircraft += [entry] * (name not in taken)
         if log.count and not vehicles:
             result.notes.append(f"{log.path}: no position or battery of a type that we know")
     return result

@@ -117,6 +117,8 @@ class _ULog:
 
     def _subscribe(self, number: bytes, name: str, instance: int) -> None:
         dtype = self._dtype(name, _MAX_NESTING)
+        if dtype.itemsize >= 2**16:  # No record is that long.
+            raise ValueError
         fields: Any = dtype.fields
         # Padding at the end of a record is not written.
         least = max(at + part.itemsize for key, (part, at) in fields.items() if key[0] != "_")

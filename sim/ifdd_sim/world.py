@@ -170,6 +170,7 @@ class Lockstep(World):
                 raise InputError(f"aircraft[{index}]: lockstep needs the standard stack's topics")
         self._over = False
         self._episode_steps = 0
+        self._unsent: list[Message] = []
         aloft = [at[2] for zone, at in enumerate(self.centres) if zone not in self.play.pads]
         self._heights = self.centres[self.play.home][2], min(aloft)
         self._show()
@@ -205,7 +206,7 @@ class Lockstep(World):
     def _show(self) -> None:
         self.time = (1 + self._episode_steps) * self._settings.control.step_seconds  # 0 is "unset"
         self.play.show(self.fleet)
-        self._unsent: list[Message] = self.play.news()
+        self._unsent = self.play.news()
         for craft in self.fleet:
             craft.position = x, y, _ = self.centres[craft.zone or 0]
             if craft.airborne == (craft.zone in self.play.pads):  # over a pad, or on a perch

@@ -18,6 +18,12 @@ OPTIMA = {
     "uavs=4": 14_609,
     "uavs=3": 11_881,
     "uavs=2": 7_269,
+    # These were chosen after the defaults were frozen.
+    "uavs=4 fuel=7 motor_failure=0.1 camera_failure=0.03": 11_628,
+    "uavs=3 fuel=14 motor_failure=0.02 camera_failure=0.08": 13_048,
+    "uavs=3 fuel=8 motor_failure=0.12 camera_failure=0.12": 5_258,
+    "uavs=2 fuel=20 motor_failure=0.03 camera_failure=0.03": 10_932,
+    "uavs=2 fuel=100 motor_failure=0.01 camera_failure=0.002": 16_056,
 }
 FLEETS = "uavs=6", "uavs=8 cameras=2", "uavs=16 cameras=4", "uavs=32 cameras=8"
 WITHOUT = {

@@ -36,7 +36,7 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A kernel so small that a call, which copies every array's header, would outweigh it."""
+    """A kernel on the hot path, where a call costs too much: it copies every array's header."""
     if ENABLED:
         numba.extending.register_jitable(**_CALLEE, forceinline=True)(function)
     return function
@@ -68,8 +68,7 @@ def lowest_bit(bits: int) -> int:
 
 
 if ENABLED:
-    from numba.cpython.unsafe.numbers import trailing_zeros
-
+    trailing_zeros = importlib.import_module("numba.cpython.unsafe.numbers").trailing_zeros
     numba.extending.overload(lowest_bit, jit_options=_CALLEE, strict=False)(
         lambda bits: lambda bits: trailing_zeros(bits)
     )

@@ -25,7 +25,9 @@ def stream(seed: int, purpose: str) -> Ints:
 
 def hash_keys(count: int) -> Ints:
     """Fixed 62-bit keys. A set of initial features is known by the XOR of its members' keys."""
-    return (np.frombuffer(_digest("keys", 8 * count), "<i8") & (2**62 - 1)).astype(np.int64)
+    keys = np.frombuffer(_digest("keys", 8 * count), "<i8").astype(np.int64)
+    keys &= 2**62 - 1
+    return keys
 
 
 @inlined

@@ -58,16 +58,17 @@ def restart(run: Run) -> None:
 def loop(
     learner: Learner, behaviour: Behaviour, run: Run, learn: bool, steps: int, trace: Trace
 ) -> None:
-    """Take `steps` steps."""
-    for i in range(steps):
-        action = run.counts[PENDING]
-        if action == NONE:
-            action = step(learner, behaviour, NONE, 0.0, run.state, False)
-        if i < len(trace.actions):
-            copy_first(len(run.state), run.state, trace.states[i])
-        reward, end = play(run, action)
-        if i < len(trace.actions):
-            trace.actions[i], trace.rewards[i], trace.ends[i] = action, reward, end
+    """Take `steps` steps. `step` is called in one place, so that it is compiled in just once."""
+    i = 0
+    while i < steps:
+        action, reward, end = run.counts[PENDING], 0.0, GOES_ON
+        if action != NONE:  # else an episode starts, and there is only a choice to make
+            if i < len(trace.actions):
+                copy_first(len(run.state), run.state, trace.states[i])
+            reward, end = play(run, action)
+            if i < len(trace.actions):
+                trace.actions[i], trace.rewards[i], trace.ends[i] = action, reward, end
+            i += 1
         taken = action if learn else NONE
         run.counts[PENDING] = step(learner, behaviour, taken, reward, run.state, end == TERMINAL)
         if end != GOES_ON:

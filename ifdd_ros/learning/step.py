@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ifdd_ros.jit import inlined, kernel
+from ifdd_ros.jit import inlined
 from ifdd_ros.learning.arrays import Floats, Ints, State, copy_first
 from ifdd_ros.learning.chance import below, uniform
 from ifdd_ros.learning.protocols import NONE, Phi, Weights
@@ -49,7 +49,7 @@ class Learner(NamedTuple):
     rng: Ints
 
 
-@kernel
+@inlined
 def step(
     learner: Learner, behaviour: Behaviour, taken: int, reward: float, state: State, terminal: bool
 ) -> int:
@@ -139,7 +139,7 @@ def _gauge(learner: Learner, delta: float) -> float:
     return math.sqrt(gauges[VARIANCE])
 
 
-@kernel
+@inlined
 def _choose(learner: Learner, behaviour: Behaviour, state: State, greedy: int) -> int:
     """ε-greedy. `greedy` is the greedy action if that is known, else NONE."""
     values, rng = learner.values, learner.rng

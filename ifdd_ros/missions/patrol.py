@@ -103,7 +103,7 @@ class Patrol:
 
     def ruled_out(self, row: Sequence[int]) -> dict[int, str]:
         """Why this UAV may not be given each command that it may not."""
-        state = [int(entry) for entry in row]
+        state = _flat([row])
         allowed = pst.allowed(self.rules, state, 0, True)
         return {c: self._objection(state, c) for c in range(3) if not allowed >> c & 1}
 

@@ -34,7 +34,7 @@ _LITERAL = {
     "keep_best": False,
     "memory_mb": 128,
 }
-_GRID_POINTS = {
+_GRID_POINTS: Sections = {
     "pendulum": {"gamma": 0.95, "xi": 0.1, "alpha0": 1, "n0": 100, "steps": 100_000},
     "blocksworld": {"gamma": 1, "xi": 0.05, "alpha0": 0.1, "n0": 100, "steps": 100_000},
     "pst": {"gamma": 0.9, "xi": 100, "alpha0": 1, "n0": 1000, "steps": 500_000},

@@ -7,7 +7,7 @@ import math
 import reprlib
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
 from ifdd_ros.errors import InputError
@@ -15,7 +15,7 @@ from ifdd_ros.errors import InputError
 T = TypeVar("T")
 MAX_ITEMS = 1024
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_type_hints = functools.cache(typing.get_type_hints)
+_type_hints: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def limits(least: float, most: float) -> dict[str, tuple[float, float]]:

@@ -14,15 +14,15 @@ _BYTES_AN_ENTRY = 8 + 16 + 4 * 4
 
 
 class Candidates(NamedTuple):
-    index: Ints  # open-addressed by key: 1 + the entry's number, or 0
+    slots: Ints  # open-addressed by key: 1 + the entry's number, or 0
     keys: Ints
     evidence: Floats  # a row an entry: PSI, COUNT
     tally: Ints  # [USED, RESTARTS]
 
     @staticmethod
-    def within(budget: int, least: int) -> "Candidates":
-        """A table that takes at most `budget` bytes, unless that holds fewer than `least`."""
-        room = max(budget // _BYTES_AN_ENTRY, least)
+    def within(budget: int, most: int, least: int) -> "Candidates":
+        """A table of at most `budget` bytes, but for `least` to `most` entries."""
+        room = max(min(budget // _BYTES_AN_ENTRY, most), least)
         index = np.zeros(1 << (2 * room).bit_length(), np.int32)
         return Candidates(index, ints(room), np.zeros((room, 2)), ints(2))
 
@@ -30,7 +30,7 @@ class Candidates(NamedTuple):
 @inlined
 def entry_of(candidates: Candidates, key: int) -> int:
     """The entry for `key`, made if new. There must be room."""
-    index = candidates.index
+    index = candidates.slots
     mask = len(index) - 1
     slot = key & mask
     while index[slot] != 0:
@@ -48,8 +48,8 @@ def entry_of(candidates: Candidates, key: int) -> int:
 def make_room(candidates: Candidates, entries: int) -> None:
     """When the table is full, forget all evidence: what matters soon gathers it again."""
     if candidates.tally[USED] + entries > len(candidates.keys):
-        for slot in range(len(candidates.index)):
-            candidates.index[slot] = 0
+        for slot in range(len(candidates.slots)):
+            candidates.slots[slot] = 0
         candidates.tally[USED] = 0
         candidates.tally[RESTARTS] += 1
 

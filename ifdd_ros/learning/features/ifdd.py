@@ -60,10 +60,12 @@ class Conjunctions(NamedTuple):
             )
         longest = active if settings.sparsify else MOST_MEMBERS
         half = int(settings.memory_mb * 2**19) if relevance != FIXED else 0
-        capacity = encoder.size + half // (weight_bytes + Sets.bytes_a_feature(longest))
+        affordable = half // (weight_bytes + Sets.bytes_a_feature(longest))
+        possible = (encoder.size + 1) ** longest  # small problems need no large, sparse tables
+        capacity = encoder.size + min(affordable, possible)
         matches = min(2**active, capacity * longest) if settings.sparsify else MOST_MATCHES
         sets = Sets.of(encoder.size, active, capacity, longest, matches)
-        candidates = Candidates.within(half, least=max(active * active // 2, MOST_PAIRS))
+        candidates = Candidates.within(half, possible, least=max(active * active // 2, MOST_PAIRS))
         most_active = active if settings.sparsify else len(sets.matches)
         return Conjunctions(
             capacity, most_active, growth, encoder, sets, candidates, ints(active + 1)

@@ -22,6 +22,7 @@ _PEOPLE = 2  # the subject after the two aircraft
 
 class RescueWording(Wording):
     gain, cost = "the people that this step can expect to save", "fuel burnt in this step"
+    promise = "the best attempt within reach in the next step"
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
         super().__init__(settings, problem)

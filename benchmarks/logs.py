@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
-UAVS, HZ, STEP = 4, 50, 150
+UAVS, STEP = 4, 150
 PEER = """
 import sys
 from pathlib import Path
@@ -24,17 +24,19 @@ with AnyReader([Path(sys.argv[1])]) as reader:
 """
 
 
-def write_bag(path, storage, count):
-    """Four aircraft fly the rotation rule, and each publishes three topics at 50 Hz."""
+def write_bag(path, storage, count, hertz):
+    """Four aircraft fly the rotation rule, and each publishes three topics."""
     from rosbags import rosbag2
     from rosbags.typesys import Stores, get_typestore
 
     from flight_logs import START, readings, ros_messages, rule_flight
 
     store, templates, connections = get_typestore(Stores.ROS2_JAZZY), {}, {}
-    states = rule_flight(UAVS, count // (3 * UAVS * HZ * STEP) + 1)
+    states = rule_flight(UAVS, count // (3 * UAVS * hertz * STEP) + 1)
     with rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[storage]) as writer:
-        for reading, _ in zip(readings(states, HZ * STEP, STEP), range(count // 3), strict=False):
+        for reading, _ in zip(
+            readings(states, hertz * STEP, STEP), range(count // 3), strict=False
+        ):
             if reading[4:] not in templates:  # Serializing each message would take minutes.
                 templates[reading[4:]] = [
                     (name, m.__msgtype__, bytearray(store.serialize_cdr(m, m.__msgtype__)))
@@ -63,36 +65,29 @@ def measure(*words):
 
 
 def main(millions):
-    print(
-        f"{'CPU time of the whole command':<40}{'replay s':>9}{'MB':>6}{'steps':>7}{'rosbags s':>11}{'ratio':>7}"
-    )
-    cases = [("MCAP", size) for size in millions] + [("SQLITE3", millions[0])]
-    for storage, size in cases:
+    print(f"{'CPU time of the whole command':<46}replay s    MB  steps  rosbags s  ratio")
+    cases = [("MCAP", size, 50) for size in millions]
+    for storage, size, hertz in [*cases, ("SQLITE3", millions[0], 50), ("MCAP", millions[0], 5)]:
         with tempfile.TemporaryDirectory() as name:
-            bag, count = Path(name) / "bag", int(size * 1e6) + 2
-            measure(__file__, "--write", bag, storage, count)
-            config = Path(name) / "site.yaml"
+            bag, config = Path(name) / "bag", Path(name) / "site.yaml"
+            measure(__file__, "--write", bag, storage, int(size * 1e6) + 2, hertz)
             config.write_text(f"simulation: {{enabled: true}}\ncontrol: {{step_seconds: {STEP}}}")
             replay = ("-m", "ifdd_ros", "replay", bag, "--config", config, "--json", "--out")
             replay += (Path(name) / "policy.npz",)
-            first = (storage, size) == cases[0]
+            first = (storage, size, hertz) == cases[0]
             if first:
                 measure(*replay)  # Compiles the learner, if it must.
             peer = measure("-c", PEER, bag)[0] if size == millions[0] else None
-            for options in ((), ("--rate", 20))[: 1 + first]:
+            for options in ((), ("--rate", "20"))[: 1 + first]:
                 seconds, memory, output = measure(*replay, *options)
-                what = " ".join(
-                    map(str, (f"{storage.lower()}, {size:g} million messages", *options))
-                )
+                what = f"{storage.lower()}, {size:g} million at {hertz} Hz {' '.join(options)}"
                 beside = f"{peer:>11.1f}{peer / seconds:>6.1f}x" if peer else ""
                 steps = json.loads(output)["transitions"]
-                print(f"{what:<40}{seconds:>9.1f}{memory:>6.0f}{steps:>7}{beside}", flush=True)
+                print(f"{what:<46}{seconds:>8.1f}{memory:>6.0f}{steps:>7}{beside}", flush=True)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == [
-        "--write"
-    ]:  # In a process of its own, or children inherit its peak memory.
-        write_bag(Path(sys.argv[2]), sys.argv[3], int(sys.argv[4]))
+    if sys.argv[1:2] == ["--write"]:  # A process of its own: children inherit its peak memory.
+        write_bag(Path(sys.argv[2]), sys.argv[3], *map(int, sys.argv[4:]))
     else:
         main([float(word) for word in sys.argv[1:]] or [1, 10])

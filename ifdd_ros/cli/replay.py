@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     result |= {"damaged": bool(damage_of(logs)), "damage": damage_of(logs)}
     result["failure_rates"] = _failure_rates(settings, seen)
     if learned:
-        verdict = judge(learned, start, seen.observed)
+        verdict = judge(learned, start, seen)
         checkpoint.save(final := verdict.checkpoint, args.out)
         result |= _outcome(verdict) | {"method": "batch" if args.batch else "online"}
     else:
@@ -171,6 +171,8 @@ def _describe_disagreements(found: dict[str, Any], who: str) -> str:
 
 
 def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, before: str) -> str:
+    from ifdd_ros.experiments.replay import LEAST_TO_PRACTISE
+
     digits = int(abs(result["return_before"]) < 1000)
     labels = {
         "before": f"before: {before}",
@@ -191,7 +193,12 @@ def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, before: 
         table(("simulated at the rates observed", "return", "error", "coverage", "crashes"), rows)
     ]
     poor = result["scores"]["log"]["mean_return"] < result["return_before"]
-    if poor and not args.batch and not args.policy:
+    if result["transitions"] < LEAST_TO_PRACTISE:
+        lines.append(
+            f"Practice in simulation starts at {LEAST_TO_PRACTISE} usable steps;"
+            " `ifdd-ros train` needs no log."
+        )
+    elif poor and not args.batch and not args.policy:
         lines.append("A new online learner favours what a log never tried; --batch does not.")
     if result["improved"]:
         old, new = result["at_mission_rates"].values()

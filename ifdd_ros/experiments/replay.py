@@ -18,7 +18,7 @@ from ifdd_ros.pilot import Pilot
 from ifdd_ros.scoring import Estimate
 from ifdd_ros.settings import Settings
 
-Observed = dict[str, tuple[float, float]]
+LEAST_TO_PRACTISE = 100  # steps; fewer say too little about the site to practise for it
 
 
 def learn_online(
@@ -69,10 +69,10 @@ class Verdict:
     by_the_file: dict[str, Score]  # "before" and the one kept, at the mission file's own rates
 
 
-def judge(learned: Checkpoint, start: Checkpoint | None, observed: Observed) -> Verdict:
+def judge(learned: Checkpoint, start: Checkpoint | None, seen: Transitions) -> Verdict:
     """The new weights fly only if they clearly beat what flew before; the rule, if nothing did."""
     totals = dict(start.notes.observed) if start else {}
-    for name, (hits, trials) in observed.items():
+    for name, (hits, trials) in seen.observed.items():
         earlier = totals.get(name, (0.0, 0.0))
         totals[name] = earlier[0] + hits, earlier[1] + trials
     world, seed = improver.as_observed(learned.settings, totals), learned.settings.learner.seed
@@ -82,7 +82,7 @@ def judge(learned: Checkpoint, start: Checkpoint | None, observed: Observed) -> 
         "before": before,
         "log": Agent(world, learned.learner).dump(learning=False),
     }
-    if world.control.rehearse:
+    if world.control.rehearse and len(seen.times) >= LEAST_TO_PRACTISE:
         policies["practised"] = improver.rehearsed(world, before or learned.learner, seed)
     scores = {name: evaluate(world, policy, episodes, seed) for name, policy in policies.items()}
     best = max(scores, key=lambda name: scores[name]["return"].mean)

@@ -34,6 +34,7 @@ DEFAULTS = LearnerSettings(
 )
 _SURVEY_STEPS = 2000  # of random play, to find the ranges that a space leaves open
 _VALIDATIONS, _VALIDATION_EPISODES = 20, 20
+_SHORTEST_PART = 2500  # steps between validations, each of which cuts an episode short
 _LONGEST_EPISODE = 100_000  # for environments with no time limit
 
 
@@ -75,16 +76,17 @@ class Learner:
         """Train, and keep the best of the policies that were validated along the way."""
         learner, agent = self.settings.learner, self.agent
         total = (learner.steps or 0) if steps is None else steps
-        parts = _VALIDATIONS if learner.keep_best else 1
-        best = self._validate(self._policy).mean if agent.steps and parts > 1 else -math.inf
+        selects = learner.keep_best
+        parts = min(max(total // _SHORTEST_PART, 1), _VALIDATIONS) if selects else 1
+        best = self._validate(self._policy) if selects and agent.steps else -math.inf
         for part in range(parts):
             seed = self._seed("training", agent.steps)
             length = total * (part + 1) // parts - total * part // parts
             for _ in itertools.islice(self._play(agent, agent.exploring, seed, True), length):
                 pass
-            score = self._validate(agent.twin()) if parts > 1 else Estimate(math.inf, 0.0)
-            if score.mean >= best:
-                best = score.mean
+            score = self._validate(agent.twin()) if selects else math.inf
+            if score >= best:
+                best = score
                 self._keep(agent.dump(learning=False))
         return self
 
@@ -104,8 +106,8 @@ class Learner:
         entropy = [self.settings.learner.seed, number, *purpose.encode()]
         return int(np.random.SeedSequence(entropy).generate_state(1)[0])
 
-    def _validate(self, agent: Agent) -> Estimate:
-        return self._score(agent, _VALIDATION_EPISODES, self._seed("validation", 0))
+    def _validate(self, agent: Agent) -> float:
+        return self._score(agent, _VALIDATION_EPISODES, self._seed("validation", 0)).mean
 
     def _score(self, agent: Agent, episodes: int, seed: int) -> Estimate:
         ended = (total for total in self._play(agent, GREEDY, seed, False) if total is not None)

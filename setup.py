@@ -19,6 +19,7 @@ EXTRAS["dev"] = [
     "import-linter",
     "mypy",
     "playwright",
+    "psutil",
     "pytest",
     "ruff",
     "types-PyYAML",

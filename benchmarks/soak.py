@@ -11,13 +11,16 @@ SETTINGS = "control.rate_hz=100", "control.step_seconds=1", "control.checkpoint_
 
 def main(seconds):
     memory = []
-    with private_ros(), simulated("simulate", *SETTINGS) as fleet:
-        with simulated("serve", *SETTINGS) as server:
-            ready(server)
-            with running("timer", 100) as timer:
-                for _ in range(10):
-                    time.sleep(seconds / 10)
-                    memory.append(psutil.Process(server.pid).memory_info().rss / 2**20)
+    with (
+        private_ros(),
+        simulated("simulate", *SETTINGS) as fleet,
+        simulated("serve", *SETTINGS) as server,
+    ):
+        ready(server)
+        with running("timer", 100) as timer:
+            for _ in range(10):
+                time.sleep(seconds / 10)
+                memory.append(psutil.Process(server.pid).memory_info().rss / 2**20)
     for name, result in (("policy server", server.result), ("empty timer", timer.result)):
         print(
             f"{name:<14} {result['missed_deadlines']} deadlines missed in {result['ticks']:,} ticks"

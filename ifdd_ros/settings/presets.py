@@ -16,7 +16,7 @@ BY_MISSION: dict[str, Sections] = {
         "learner": {"decay": "episode", "alpha0": 0.1, "n0": 100, "xi": 0.05, "sparsify": True}
     },
     # Ten steps leave no time to stumble on a good route, and optimism needs γ < 1.
-    "rescue": {"mission": rescue.DEFAULTS, "learner": {"epsilon": 0.3, "guidance": 0.1}},
+    "rescue": {"mission": rescue.DEFAULTS, "learner": {"epsilon": 0.2, "guidance": 0.4, "n0": 150}},
 }
 BY_RULES: dict[str, Sections] = {"text": {"mission": {"fuel_cost": 0}}}
 

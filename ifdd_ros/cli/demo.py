@@ -23,7 +23,7 @@ from ifdd_ros.settings.learner import MAX_SEED
 if TYPE_CHECKING:
     from ifdd_ros.experiments.evaluate import Score
 
-_STEPS = 10_000
+_STEPS, _RESCUE_STEPS = 10_000, 40_000
 _RAMP_SECONDS = 12
 _SCORED_STEPS = 100_000
 _FRAME_SECONDS = 0.1
@@ -34,7 +34,7 @@ _PR_SET_PDEATHSIG = 1
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", nargs="?", help="a mission file; by default, the paper's mission")
-    parser.add_argument("--steps", type=common.whole_number(1, 10**9), default=_STEPS, metavar="N")
+    parser.add_argument("--steps", type=common.whole_number(1, 10**9), metavar="N")
     parser.add_argument("--seed", type=common.whole_number(0, MAX_SEED), metavar="S")
     parser.add_argument(
         "--out", type=Path, metavar="FOLDER", help="for the policy, recording and logs"
@@ -47,6 +47,9 @@ def run(args: argparse.Namespace) -> None:
     require("rclpy", extra="ros")
     from ifdd_sim.world import Lockstep
 
+    if args.steps is None:
+        mission = settings.load(args.config, args.overrides, args.preset).mission
+        args.steps = _RESCUE_STEPS if mission.name == "rescue" else _STEPS
     overrides = _overrides(args)
     chosen = settings.load(args.config, overrides, args.preset)
     print("Starting two ROS 2 nodes; a first run also compiles the learner.", file=sys.stderr)

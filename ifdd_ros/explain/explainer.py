@@ -11,7 +11,7 @@ from ifdd_ros.explain import typed
 from ifdd_ros.explain.explanation import Aircraft, Explanation, Option
 from ifdd_ros.explain.patrol_words import PatrolWording
 from ifdd_ros.explain.rescue_words import RescueWording
-from ifdd_ros.explain.shares import Reader, Side, on_one_grid
+from ifdd_ros.explain.shares import Leaning, Reader, Side, on_one_grid
 from ifdd_ros.explain.weighing import Pan, weigh
 from ifdd_ros.explain.wording import Flat, Wording, listed
 from ifdd_ros.jit import compiled
@@ -61,6 +61,11 @@ class Explainer:
         if self._reader.features is not self.agent.features:
             self._reader = Reader(self.agent.features, self.wording)
         return self._reader
+
+    @property
+    def by_afterstate(self) -> bool:
+        """Whether features describe where commands lead, and not the state before them."""
+        return isinstance(self.agent.learner.values, ByAfterstate)
 
     def brief(self, state: State, action: int, by_rule: bool = False) -> Brief:
         """The choice that was closest, what most decided it, and who had no choice."""
@@ -115,13 +120,13 @@ class Explainer:
             difference=reader.of_difference(own, others[0]),
         )
 
-    def pushes(self, state: State, action: int) -> dict[int, float]:
-        """What each feature adds to the margin over the next best action, if it adds anything."""
-        if self._weigh(state, action) == NONE:
-            return {}
-        own, others = map(_learned, self._pans)
-        changes = {key: own.get(key, 0.0) - others.get(key, 0.0) for key in own | others}
-        return {key: change for key, change in changes.items() if change}
+    def leanings(self, state: State, action: int) -> list[Leaning]:
+        """What sets an action apart from the next best, for adding up over many states."""
+        if (other := self._weigh(state, action)) == NONE:
+            return []
+        flat, (left, right) = state.tolist(), self._pans
+        sides = self._side(flat, action, left), self._side(flat, other, right)
+        return [leaning for leaning in self.reader.leanings(*sides) if leaning.points]
 
     def _weigh(self, state: State, action: int, other: int = NONE) -> int:
         learner = self.agent.learner

@@ -37,6 +37,12 @@ class Side(NamedTuple):
         return self.start + sum(self.known.values()) + sum(self.learned.values())
 
 
+class Leaning(NamedTuple):
+    alone: bool  # all about one subject, and not a conjunction across several
+    features: tuple[int, ...]
+    points: float  # for the action of which they hold, over the other one
+
+
 def on_one_grid(*sides: Side) -> tuple[float, list[Side]]:
     """Rounded in their last few bits, after which no sum or difference of them rounds again."""
     parts = (v for s in sides for v in (s.start, *s.known.values(), *s.learned.values()))
@@ -65,9 +71,9 @@ class Reader:
         self._conjunctions: Conjunctions = features  # type: ignore[assignment]
         self._read: dict[int, tuple[list[int], set[Hashable]]] = {}
 
-    def words(self, feature: int, state: Flat | None = None) -> str:
-        """With a state in which it holds, its aircraft have their names."""
-        return listed(list(self._phrases([feature], state, terse=False).values()))
+    def words(self, features: Iterable[int], state: Flat | None = None, terse: bool = False) -> str:
+        """All that these features ask. With a state in which they hold, aircraft have names."""
+        return listed(list(self._phrases(features, state, terse).values()))
 
     def of_value(self, side: Side, grid: float) -> tuple[Share, ...]:
         shares = [Share(words, value) for words, value in side.known.items()]
@@ -84,7 +90,7 @@ class Reader:
                 even = round(side.start / len(alone) / grid) * grid
                 parts.append(Share(_PART_OF_START, rest if subjects == alone[-1] else even))
                 rest -= parts[-1].value
-            shares.append(_sum(listed(list(self._phrases(group, side.state).values())), parts))
+            shares.append(_sum(self.words(group, side.state, True), parts))
         return _ranked([*shares, Share(_START, rest)])
 
     def of_difference(self, one: Side, other: Side) -> tuple[Share, ...]:
@@ -115,6 +121,15 @@ class Reader:
                 best, most = (own, others), change
         return self._contrast(*best, one, other, most) if best else self._known(words, most), most
 
+    def leanings(self, one: Side, other: Side) -> Iterator[Leaning]:
+        for own, others in self._contrasts(one, other):
+            if len(self._read[min(own or others)][1]) > 1:
+                yield from (Leaning(False, (f,), value) for f, value in (own | others).items())
+            else:
+                change = sum(own.values()) - sum(others.values())
+                sides = (own, change), (others, -change)
+                yield from (Leaning(True, tuple(side), points) for side, points in sides if side)
+
     def _contrasts(self, one: Side, other: Side) -> Iterator[tuple[Weighted, Weighted]]:
         """For each set of subjects, its features on each side, less those that cancel."""
         own, others = one.learned, other.learned
@@ -129,8 +144,7 @@ class Reader:
         return ((left.get(key, {}), right.get(key, {})) for key in left | right)
 
     def _contrast(self, own: Weighted, others: Weighted, one: Side, other: Side, by: float) -> str:
-        phrases = self._phrases(own, one.state) if own else self._phrases(others, other.state)
-        words = listed(list(phrases.values()))
+        words = self.words(own or others, one.state if own else other.state, True)
         return words if own else f"{_shunning(by)} {words}"
 
     def _known(self, words: str, change: float) -> str:
@@ -163,7 +177,7 @@ class Reader:
         return self._wording.phrases(self._conjunctions.encoder, sorted(members), state, terse)
 
     def _parts(self, group: Weighted, state: Flat) -> Iterator[Share]:
-        return (Share(self.words(f, state), value, f) for f, value in group.items())
+        return (Share(self.words([f], state), value, f) for f, value in group.items())
 
 
 def _known_changes(one: Side, other: Side) -> list[tuple[str, float]]:

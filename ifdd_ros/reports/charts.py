@@ -16,7 +16,7 @@ _MOST_BARS = 30
 
 
 def _axes(across: str, up: str) -> Any:
-    axes = style.figure(*_SIZE).add_axes((0.175, 0.19, 0.77, 0.69), xlabel=across, ylabel=up)
+    axes = style.figure(*_SIZE).add_axes((0.19, 0.19, 0.75, 0.69), xlabel=across, ylabel=up)
     axes.grid(axis="y")
     axes.xaxis.get_major_locator().set_params(nbins=5, integer=True)
     axes.yaxis.get_major_locator().set_params(nbins=5)
@@ -30,6 +30,10 @@ def _done(axes: Any) -> Any:
         options = {"frameon": False, "ncols": 3, "borderpad": 0, "columnspacing": 1}
         axes.legend(loc="lower left", bbox_to_anchor=(-0.15, 1.02), handlelength=1.4, **options)
     return axes.figure
+
+
+def _whole_numbers(axes: Any) -> None:
+    axes.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
 
 
 def _logarithmic(axes: Any, which: str) -> None:
@@ -62,7 +66,7 @@ def gap_lengths(lengths: Ints) -> Any:
     counts = np.bincount((lengths - 1) // width)
     axes.bar((np.arange(len(counts)) + 0.5) * width + 0.5, counts, 0.85 * width, color=VERMILION)
     axes.set_xlim(0.2, max(len(counts) * width + 0.8, 4))
-    axes.yaxis.get_major_locator().set_params(integer=True)
+    _whole_numbers(axes)
     return _done(axes)
 
 
@@ -81,7 +85,7 @@ def latency(flight: Flight, gauge: str, up: str, deadline_ms: float) -> Any:
 
 def rewards(flight: Flight, rule: str, rule_reward: float) -> Any:
     axes = _by_step(flight, "reward (points a step)")
-    bins = min(max(len(flight) // 50, 4), 50)
+    bins = min(max(len(flight) // 50, 4), 30)
     steps, means = _binned(flight, flight.rewards, np.mean, bins)
     axes.plot(steps, means, "o-", color=BLUE, markersize=3.5, label="as flown")
     axes.axhline(rule_reward, color=INK, ls="--", lw=1.3, label=f"{rule}, simulated")
@@ -103,7 +107,7 @@ def learning_curve(curve: Sequence[Validation], kept: int, rule: str, rule_retur
 def feature_growth(curve: Sequence[Validation]) -> Any:
     axes = _by_training(curve, "features (count)")
     axes.plot(*np.array([(v.steps, v.features) for v in curve]).T, "o-", color=MUTED, markersize=4)
-    axes.set_ylim(0, 1.1 * max(1, *(v.features for v in curve)))
+    _whole_numbers(axes)
     return _done(axes)
 
 
@@ -111,7 +115,7 @@ def features_in_flight(flight: Flight) -> Any:
     axes = _by_step(flight, "features (count)")
     steps, counts = _binned(flight, flight.gauges["features"], np.max, 200)
     axes.plot(steps, counts, "-" if len(steps) > 1 else "o", color=MUTED)
-    axes.set_ylim(0, 1.1 * max(counts.max(), 1))
+    _whole_numbers(axes)
     return _done(axes)
 
 

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from ifdd_ros.explain.explainer import Explainer
+from ifdd_ros.explain.wording import listed
 from ifdd_ros.learning.arrays import Ints, State
 from ifdd_ros.missions.pst import ABSENT, CAMERA, MOTOR, REFUEL, RELAY
 from ifdd_ros.reports.flight import GUARD, Flight
@@ -33,7 +35,7 @@ def lacking(flight: Flight, index: int) -> str:
     zones, names = flight.zones[index], flight.mission.zone_names
     target = len(names) - 1
     empty = [names[zone] for zone in range(target, REFUEL, -1) if zone not in zones]
-    causes = [f"nobody at {' or '.join(empty)}"] if empty else []
+    causes = [f"nobody at {listed(empty).replace(' and ', ' or ')}"] if empty else []
     if target in zones and not flight.rows[index, zones == target, CAMERA].any():
         causes.insert(0, "the camera at target had failed")
     return ", and ".join(causes) or "the relay did not stay, or its motor had failed"
@@ -54,10 +56,12 @@ class Record(NamedTuple):
 
 def records(flight: Flight) -> list[Record]:
     def onsets(flags: State) -> list[int]:
-        return [int(count) for count in (flags[1:] & ~flags[:-1]).sum(0) + flags[0]]
+        heard = (flags[present[:, i], i].astype(int) for i in range(len(flight.names)))
+        return [int((np.diff(one, prepend=0) > 0).sum()) for one in heard]
 
     zones, spare = flight.zones, flight.spare_fuel
-    least = [spare[zones[:, i] != ABSENT, i] for i in range(len(flight.names))]
+    present = zones != ABSENT
+    least = [spare[present[:, i], i] for i in range(len(flight.names))]
     columns = (
         flight.names,
         (zones >= (RELAY if flight.is_patrol else 1)).mean(0).tolist(),
@@ -94,24 +98,31 @@ def tallies(flight: Flight) -> list[Tally]:
 
 class Influence(NamedTuple):
     words: str
-    weight: float | None  # None if it has one for each action
+    lean: float  # its mean part in the margin, when it describes where the commands lead
     share: float  # of the decisions, in which it set the commands apart from the next best
-    push: float  # on the margin, either way, as a mean over all the decisions
+    sway: float  # the size of its part, as a mean over all the decisions
 
 
-def influences(explainer: Explainer, states: Sequence[State], count: int) -> list[Influence]:
-    """The features that most moved the margin between the best commands and the next best."""
-    agent, pushes = explainer.agent, defaultdict(list)
+def influences(
+    explainer: Explainer, states: Sequence[State], count: int
+) -> dict[str, list[Influence]]:
+    """The features that most moved the margin over the next best commands, under two titles."""
+    leans: dict[tuple[bool, tuple[int, ...]], list[float]] = defaultdict(list)
     for state in states:
-        for feature, push in explainer.pushes(state, agent.step(state)).items():
-            pushes[feature].append(abs(push))
-    theta = agent.learner.weights.theta
-    return [
-        Influence(
-            explainer.reader.words(feature),
-            float(theta[feature, 0]) if theta.shape[1] == 1 else None,
-            len(pushes[feature]) / len(states),
-            sum(pushes[feature]) / len(states),
-        )
-        for feature in sorted(pushes, key=lambda feature: -sum(pushes[feature]))[:count]
-    ]
+        for alone, features, lean in explainer.leanings(state, explainer.agent.step(state)):
+            leans[alone, features].append(lean)
+    worded: dict[tuple[bool, str], list[float]] = defaultdict(list)
+    for (alone, features), found in leans.items():
+        worded[alone, explainer.reader.words(features)] += found
+    tables: dict[str, list[Influence]] = {}
+    for alone, title in ((True, "One thing at a time"), (False, "Conjunctions that it discovered")):
+        rows = [
+            Influence(
+                words, fmean(found), len(found) / len(states), sum(map(abs, found)) / len(states)
+            )
+            for (kind, words), found in worded.items()
+            if kind == alone
+        ]
+        if rows := [row for row in rows if round(row.sway, 2)]:
+            tables[title] = sorted(rows, key=lambda row: -row.sway)[:count]
+    return tables

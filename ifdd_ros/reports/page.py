@@ -25,7 +25,7 @@ from ifdd_ros.settings import Settings
 
 _WIDTHS = {"wide": 940, "narrow": 330}
 _SIMULATED_STEPS = 1000  # at least, in the timeline of a policy
-_FEATURES, _GAPS, _EVENTS = 12, 6, 300  # rows of a table
+_FEATURES, _GAPS, _EVENTS = 8, 6, 300  # rows of a table
 _RULE_UAV_STEPS = 80_000  # to put the rule's line beside a log
 _YEAR_2000, _YEAR_2200 = 9.4e8, 7.3e9  # outside these, a log's clock is no date
 
@@ -86,6 +86,11 @@ def of_log(
     numbers["damage"] = [f"{log.path.name}: {line}" for log in mission.logs for line in log.damage]
     numbers["fallbacks"] = sum(event.kind == FALLBACK for event in flown.events)
     numbers["longest_gap"] = int(Gaps.of(flown).lengths.max(initial=0))
+    if (
+        flown.seconds is not None
+        and (lengths := np.diff(flown.seconds).clip(0, control.step_seconds)).any()
+    ):
+        numbers["coverage_by_clock"] = float(np.average(flown.covered[:-1], weights=lengths))
     if (missed := flown.gauges.get("missed_deadlines")) is not None:
         rises = np.diff(missed[~np.isnan(missed)], prepend=0)  # a restart counts from 0 again
         numbers["missed_deadlines"] = int(rises[rises > 0].sum())
@@ -173,10 +178,11 @@ def _of_flight(flown: Flight, spans: dict[str, range]) -> Content:
     gaps, whole = Gaps.of(flown), any(len(span) == len(flown) for span in spans.values())
     return {
         "patrol": flown.is_patrol,
+        "many": len(flown.names) > timeline.MANY,
         "overview": None if whole else both(timeline.overview),
         "stride": timeline.stride_of(flown),
-        "legend": timeline.legend(flown, close=False),
-        "close_legend": timeline.legend(flown, close=True),
+        "legend": timeline.legend(flown),
+        "close_legend": timeline.legend(flown, spans.values()),
         "close_ups": [
             {
                 "title": title,
@@ -223,7 +229,7 @@ def _of_features(explainer: Explainer, states: Sequence[State] | State) -> Conte
     if explainer.reader.readable:
         sample = list(_sample(np.array(states), explainer.agent.settings))
         content |= {"influences": findings.influences(explainer, sample, _FEATURES)}
-        content |= {"decisions": len(sample)}
+        content |= {"decisions": len(sample), "leaning": explainer.by_afterstate}
     return content
 
 

@@ -57,6 +57,6 @@ def svg(drawn: Any) -> str:
 def short(number: float, _: object = None) -> str:
     """For an axis."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(number) >= max(size, 1e4):
+        if abs(number) >= max(size, 1e5):
             return f"{number / size:.4g}{suffix}"
     return f"{number:,.6g}"

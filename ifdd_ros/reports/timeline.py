@@ -4,6 +4,7 @@ The lanes are one small image, so that a figure's size does not grow with the st
 """
 
 import math
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +16,12 @@ from ifdd_ros.reports.flight import FALLBACK, GUARD, OTHER, Flight, steps_home
 from ifdd_ros.reports.style import AMBER, GREEN, INK, MUTED, NAVY, PALE, PURPLE, STONE, VERMILION
 
 _MARKS = {OTHER: ("o", STONE), GUARD: ("s", INK), FALLBACK: ("D", VERMILION)}
-_EVENTS, _COVERAGE, _AXIS = 18, 26, 46  # heights, in points
-_MANY = 8  # aircraft, past which lanes are thin
+_EVENTS, _BAND, _COVERAGE, _AXIS = 18, 18, 26, 46  # heights, in points
+MANY = 8  # aircraft, past which lanes are thin
 _LETTER = 7.6  # the most that one usually takes
 _LONGEST_NAME = 14
-_TINT = 0.22
+_TINT = 0.2
+_PEACH = "#f6cfb0"  # a gap, beside green that it must not be taken for
 
 
 class Key(NamedTuple):
@@ -42,17 +44,26 @@ def zone_keys(flight: Flight) -> tuple[list[Key], State]:
     return [Key("base", STONE), *(Key(f"{n} hop{'s' * (n > 1)} out", c) for n, c in colours)], hops
 
 
-def legend(flight: Flight, close: bool) -> list[Key]:
+def legend(flight: Flight, spans: Collection[range] = ()) -> list[Key]:
+    """For the close-ups of `spans`, or else for the overview."""
+    close = bool(spans)
     good, bad = ("covered", "gap") if flight.is_patrol else ("relay in range", "out of range")
     keys = [*zone_keys(flight)[0], Key(good, GREEN, "▬"), Key(bad, VERMILION, "▮")]
+    if not close:
+        keys[-2:] = Key(good, GREEN), Key(bad, _PEACH)
     if (flight.zones == ABSENT).any():
         keys.append(Key("not available", style.PAPER))
     if close:
         keys += [Key("advance", MUTED, "▲"), Key("retreat", MUTED, "▽")]
         keys.append(Key("must retreat, for fuel", VERMILION, "▼"))
         if flight.is_patrol:
-            keys += [Key("motor failed", VERMILION, "✖"), Key("camera failed", PURPLE, "○")]
-    kinds = {event.kind for event in flight.events}
+            keys += [
+                Key("motor failed, until repaired", VERMILION, "✖"),
+                Key("camera failed", PURPLE, "○"),
+            ]
+    kinds = {
+        event.kind for event in flight.events if not close or any(event.index in s for s in spans)
+    }
     names = {FALLBACK: ("fallback", "◆"), GUARD: ("guard", "■"), OTHER: ("other event", "●")}
     return keys + [Key(w, _MARKS[k][1], g) for k, (w, g) in names.items() if k in kinds]
 
@@ -95,15 +106,9 @@ class _Lanes:
         if len(x):
             self.axes.plot(x, y, marker, markersize=size, clip_on=False, **options)
 
-    def finish(self, image: Floats, covered: Floats, stride: int) -> Any:
-        """`covered` is the share of each column of `image`, and `stride` the steps to a mark."""
-        top, span = self.cover_top, self.span
-        image[top + 14 : top + 18] = _rgb(GREEN)
-        gap = np.arange(18)[::-1, None] < np.ceil(18 * (1 - covered) - 1e-9)
-        if stride > 1:  # a share, as in the lanes below
-            image[top : top + 18] = _rgb(GREEN)
-            gap = gap[::-1]
-        image[top : top + 18][gap] = _rgb(VERMILION if stride == 1 else "#f3c7a5")
+    def finish(self, image: Floats, stride: int) -> Any:
+        """`stride` is how many steps share a mark."""
+        span = self.span
         extent = span.start, span.stop, self.height, 0
         pixels = np.round(255 * image).astype(np.uint8)
         self.axes.imshow(pixels, extent=extent, aspect="auto", interpolation="none")
@@ -116,7 +121,7 @@ class _Lanes:
 
 def close_up(flight: Flight, span: range, width: int) -> Any:
     """A bar a step: its colour is the zone and its height the fuel. Below it is the command."""
-    few, steps = len(flight.names) <= _MANY, slice(span.start, span.stop)
+    few, steps = len(flight.names) <= MANY, slice(span.start, span.stop)
     lane, under = (40, 16) if few else (20, 11)
     digits = 0 if flight.is_patrol else 14
     lanes = _Lanes(flight, span, width, lane, lane + under + digits)
@@ -146,23 +151,34 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     mark(flight.commands == ADVANCE, below, "^", color=MUTED, mew=0)
     mark((flight.commands == RETREAT) & ~forced, below, "v", mfc="none", mec=MUTED, mew=0.8)
     mark(forced, below, "v", color=VERMILION, mew=0)
-    mark(flight.failed(MOTOR), lane * 0.28, "X", color=VERMILION, mec=style.PAPER, mew=0.6)
-    mark(flight.failed(CAMERA), lane * 0.72, "o", mfc=style.PAPER, mec=PURPLE, mew=size / 5)
-    figure = lanes.finish(image, flight.covered[steps].astype(float), 1)
+    for part, down, marker, face, colour in (
+        (MOTOR, lane * 0.3, "X", VERMILION, VERMILION),
+        (CAMERA, lane * 0.7, "o", style.PAPER, PURPLE),
+    ):
+        edges = np.diff(flight.failed(part)[steps].T, prepend=False, append=False)
+        uav, step = np.nonzero(edges)
+        y, starts, ends = lanes.tops[uav[::2]] + down, step[::2] + 0.5, step[1::2]
+        for paint, thickness in ((style.PAPER, size / 2), (colour, size / 4)):
+            lanes.axes.hlines(y, starts + span.start, ends + span.start, paint, lw=thickness)
+        lanes.mark(starts + span.start, y, marker, size + 2.5, color=style.PAPER)
+        lanes.mark(starts + span.start, y, marker, size, mfc=face, mec=colour, mew=size / 6)
+    band = image[lanes.cover_top : lanes.cover_top + _BAND]
+    band[-4:], band[:, ~flight.covered[steps]] = _rgb(GREEN), _rgb(VERMILION)
+    figure = lanes.finish(image, 1)
     if lanes.width / len(span) >= 6:
-        edges = np.arange(span.start + 1, span.stop)
-        lanes.axes.vlines(edges, lanes.tops[0], lanes.height, color=style.PAPER, lw=0.8, zorder=1)
+        seams = np.arange(span.start + 1, span.stop)
+        lanes.axes.vlines(seams, lanes.tops[0], lanes.height, color=style.PAPER, lw=0.8, zorder=1)
     return figure
 
 
 def stride_of(flight: Flight) -> int:
     """How many steps share a column of the overview."""
-    return math.ceil(len(flight) / 100)
+    return 1 if len(flight) <= 250 else math.ceil(len(flight) / 50)
 
 
 def overview(flight: Flight, width: int) -> Any:
     """Each column stacks the shares of its steps that were spent in each zone."""
-    lane, space = (34, 8) if len(flight.names) <= _MANY else (13, 3)
+    lane, space = (34, 8) if len(flight.names) <= MANY else (13, 3)
     lanes, stride = _Lanes(flight, range(len(flight)), width, lane, lane + space), stride_of(flight)
     edges = np.linspace(0, len(flight), math.ceil(len(flight) / stride) + 1).astype(int)
 
@@ -177,7 +193,9 @@ def overview(flight: Flight, width: int) -> Any:
     image = np.ones((lanes.height, len(edges) - 1, 3))
     for uav, top in enumerate(lanes.tops.tolist()):
         image[top : top + lane] = colours[(reached[:, uav] < levels).sum(1)]
-    return lanes.finish(image, share(flight.covered), stride)
+    lit = np.arange(_BAND)[::-1, None, None] + 1 <= _BAND * share(flight.covered)[:, None] + 1e-9
+    image[lanes.cover_top : lanes.cover_top + _BAND] = np.where(lit, _rgb(GREEN), _rgb(_PEACH))
+    return lanes.finish(image, stride)
 
 
 def _rgb(colour: str) -> tuple[float, ...]:

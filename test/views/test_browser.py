@@ -1,0 +1,132 @@
+"""The report in headless Chromium, on a desktop and on a phone."""
+
+import copy
+import dataclasses
+import io
+import itertools
+import shutil
+
+import numpy as np
+import pytest
+
+import recordings
+from ifdd_ros import checkpoint, settings
+from ifdd_ros.cli.main import main
+from ifdd_ros.experiments.train import train
+from ifdd_ros.reports import page as report
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM, reason="no Chromium on PATH: apt-get install chromium"
+)
+
+HOSTILE = "<script>alert(1)</script>$\\x$"
+# Each piece of text that shows, with its box and that of the plot or card that must hold it.
+BOXES = """() => {
+  document.querySelectorAll("details").forEach(one => one.open = true);
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), found = [];
+  for (let node; node = walker.nextNode();) {
+    const parent = node.parentElement, range = document.createRange();
+    if (!node.data.trim() || parent.closest("style")) continue;
+    range.selectNode(node);
+    const frame = parent.closest("svg, section, .tile, body").getBoundingClientRect();
+    for (const box of range.getClientRects()) {
+      const slack = 0.15 * Math.min(box.width, box.height);  // a line's box is taller than its ink
+      if (box.width) found.push({
+        text: node.data, size: box.height,
+        box: [box.left + slack, box.top + slack, box.right - slack, box.bottom - slack],
+        frame: [frame.left, frame.top, frame.right, frame.bottom]});
+    }
+  }
+  return found;
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+
+
+def opened(browser, path, width):
+    tab, trouble = browser.new_page(viewport={"width": width, "height": 900}, offline=True), []
+    tab.on("console", lambda message: trouble.append(message.text))
+    tab.on("pageerror", trouble.append)
+    tab.on("dialog", trouble.append)
+    tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
+    tab.goto(path.as_uri())
+    assert not trouble
+    return tab
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory, bad_day):
+    folder = tmp_path_factory.mktemp("pages")
+    large = "mission.uavs=32", "mission.relays=3", "mission.cameras=8", "mission.episode_steps=300"
+    for name, overrides in (("rescue", ["mission.name=rescue"]), ("large", large)):
+        site = settings.load(None, [*overrides, f"learner.keep_best={name == 'rescue'}"])
+        checkpoint.save(train(site, 3000 if name == "rescue" else 300), folder / name)
+    for source in (bad_day.bag, folder / "rescue", folder / "large"):
+        episodes = ["--episodes=2"] * source.is_file()
+        assert main(["report", str(source), f"--out={folder / source.name}.html", *episodes]) == 0
+    return folder
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+@pytest.mark.parametrize("name", ["bag", "rescue", "large"])
+def test_nothing_overlaps_or_spills_and_every_axis_has_its_unit(browser, pages, name, width):
+    tab = opened(browser, pages / f"{name}.html", width)
+    texts = tab.evaluate(BOXES)
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    boxes, frames = (np.array([one[key] for one in texts]) for key in ("box", "frame"))
+    spills = ((boxes[:, :2] < frames[:, :2]) | (boxes[:, 2:] > frames[:, 2:])).any(1)
+    assert [texts[i]["text"] for i in np.flatnonzero(spills)] == []
+    reaches = (boxes[:, None, :2] < boxes[None, :, 2:]).all(2)
+    pairs = np.argwhere(np.triu(reaches & reaches.T, 1))
+    assert [(texts[a]["text"], texts[b]["text"]) for a, b in pairs] == []
+    assert len(texts) > 200 and min(one["size"] for one in texts) >= 9
+    for plot in tab.locator("figure svg").all():
+        labels = [t for t in plot.locator("text").all_text_contents() if t == "step" or "(" in t]
+        assert len(labels) == 2
+    tab.close()
+
+
+def test_the_colours_stay_apart_for_colour_blind_readers(browser, pages):
+    from PIL import Image
+
+    tab = opened(browser, pages / "bag.html", 1200)
+    swatches = [one.bounding_box() for one in tab.locator(".keys").last.locator("i").all()]
+    session, top = tab.context.new_cdp_session(tab), swatches[0]["y"]
+    clip = {"x": 0, "y": top, "width": 1200, "height": 13}
+    for kind in ("protanopia", "deuteranopia", "tritanopia"):
+        session.send("Emulation.setEmulatedVisionDeficiency", {"type": kind})
+        image = Image.open(io.BytesIO(tab.screenshot(clip=clip, full_page=True))).convert("RGB")
+        seen = [np.array(image.getpixel((box["x"] + 6, 6))) for box in swatches]
+        for together in (seen[:4], seen[4:6]):  # the zones; covered and not
+            assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(together, 2)) > 60
+    tab.close()
+
+
+def test_names_stay_text(browser, bad_day, trained, tmp_path):
+    records = [one | {"why": HOSTILE, "cut": HOSTILE, "flown": None} for one in bad_day.records[:9]]
+    records[3]["reasons"] = [HOSTILE] * 4
+    bag = recordings.write(tmp_path / "<script>", bad_day.settings, records)
+    assert main(["report", str(bag), "--out", str(tmp_path / "log.html")]) == 0
+
+    # A mission file refuses such a name, so it is put in behind its back.
+    loaded = checkpoint.load(trained)
+    fleet = copy.deepcopy(loaded.settings.aircraft)
+    site = dataclasses.replace(loaded.settings, aircraft=fleet)
+    object.__setattr__(fleet[0], "name", "<script>$\\x$")
+    content = report.of_policy("<script>", loaded, site, 1, 0, range(5))
+    (tmp_path / "policy.html").write_text(report.render(content), "utf-8")
+
+    for name, where, text in (("log", "td", HOSTILE), ("policy", "svg text", "<script>$\\x$")):
+        tab = opened(browser, tmp_path / f"{name}.html", 1200)
+        assert tab.locator("script").count() == 0 and tab.inner_text("h1") == "<script>"
+        assert text in tab.locator(where).all_text_contents()
+        tab.close()

@@ -44,6 +44,7 @@ class RescueDispatcher(GuardedDispatcher):
         self._in_reach = {n for n in self._sortie.sites if 2 * site.hops[BASE][n] <= self._full}
         self._left, self._ends = 0, math.inf  # the steps left in this sortie, and when it ends
         self._idle = ""  # why none is under way
+        self._biding = False  # one is, and the policy has chosen to begin it by waiting at base
         self._relay_was, self._relay_told = ABSENT, HOVER
 
     def _read_status(self, message: Any) -> frozenset[int]:
@@ -78,8 +79,9 @@ class RescueDispatcher(GuardedDispatcher):
         """The medic's fuel: what its pack holds, but no more than the steps that are left."""
         fuel, relay_fuel = (flight.aircraft.fuel for flight in self._flights)
         home = medic == BASE and relay <= BASE
-        if home and relay == BASE and fuel == relay_fuel == self._full:
-            self._ends, self._relay_was = math.inf, ABSENT
+        self._biding &= home and self._left > 0
+        if home and relay == BASE and fuel == relay_fuel == self._full and not self._biding:
+            self._ends, self._relay_was, self._biding = math.inf, ABSENT, not self._passive
             self._idle = "" if wanted else _NOBODY
         elif home and (self._idle or not self._left):
             self._idle = _NO_PACKS if wanted else _NOBODY
@@ -109,6 +111,7 @@ class RescueDispatcher(GuardedDispatcher):
         self, plan: Rows, commands: Commands, source: str, away: Sequence[str], standing: Standing
     ) -> list[Order]:
         self._relay_told = PERCH
+        self._biding &= standing == "fly" and not (self._idle or any(away) or ABSENT in plan[:2, 0])
         return super().orders(plan, commands, self._idle or source, away, standing)
 
     def _still(self, plan: Rows) -> Commands:

@@ -53,6 +53,20 @@ def test_the_medic_spends_its_steps_even_on_the_pad():
     assert "waits for two full packs" in flight.decisions[-1].cut and flight.home
 
 
+def test_a_policy_that_begins_by_waiting_still_launches():
+    patient = Scripted(lambda rows: (HOVER, HOVER) if rows[0][1] > 8 else (2, 2))
+    flight = Flight(SURE, pilot=patient).fly(2.9)
+    assert [d.state[0][1] for d in flight.decisions] == [10, 9, 8] and flight.medic.zone == 2
+
+
+def test_a_hold_at_base_takes_nothing_from_the_sortie():
+    flight = Flight(SURE)
+    flight.fleet.order("hold")
+    assert flight.fly(4).lowest_charge == 1
+    flight.fleet.order("fly")
+    assert flight.fly(0.5).decisions[-1].state[0][:2] == [0, 10] and flight.medic.airborne
+
+
 def test_nobody_launches_once_everyone_is_saved():
     flight = Flight(SURE, pilot=Scripted(lambda rows: (1, 1)))
     flight.replaced = status("[7, 2.0]")

@@ -95,11 +95,12 @@ class RescuePlay:
     def step(self, goals: Sequence[int], low: Sequence[bool]) -> tuple[float, bool, bool, bool]:
         episodes, rules = self._tidy
         rows = episodes.rows
-        wanted = rules.rows((goals[0], 0), (goals[1], 0, low[1] and goals[1] == rows[1, 0]))
-        # Goals that are no move of the mission's, such as the operator's "home", lead homeward.
-        homeward = rules.rule(rules.rows((rows[0, 0], 0), rows[1], rules.sites))
+        wanted = rows.copy()
+        wanted[:2, 0], wanted[1, 2] = goals, low[1] and goals[1] == rows[1, 0]
         commands = rules.commands_between(rows, wanted)
-        reward, over, _ = episodes.step(commands or homeward)
+        if commands is None:  # such as the operator's "home", which is where no fuel leads too
+            commands = rules.rule(rules.rows((rows[0, 0], 0), rows[1]))
+        reward, over, _ = episodes.step(commands)
         rows = episodes.rows
         if over:
             self._saved = rules.saved(rows)

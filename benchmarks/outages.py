@@ -82,7 +82,8 @@ class Rig:
                 for other in self.fleet[:index]:
                     self.closest = min(self.closest, math.dist(one["position"], other["position"]))
             if time.monotonic() - began > patience:
-                sys.exit(f"timed out\n{(self.folder / 'serve.log').read_text()[-3000:]}")
+                logs = (log.read_text()[-1500:] for log in sorted(self.folder.glob("*.log")))
+                sys.exit("\n".join(["timed out", str(self.fleet), *logs]))
             return condition()
 
         runtime.spin(self.watcher, until=done)

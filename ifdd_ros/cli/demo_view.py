@@ -60,8 +60,9 @@ class View:
 
     def _fleet(self, status: Status, width: int, most: int) -> RenderableType:
         fleet, last = status["aircraft"][:most], len(self._zones) - 1
+        hidden = len(status["aircraft"]) - len(fleet)
         name_width = max(7, *(len(craft["name"]) for craft in fleet))
-        cell = 7 if last < 5 else 3
+        cell = 8 if last < 5 else 3
         span = max(0, width - name_width - cell * (last + 1) - 27)
         recent = status["recent"][-span:] if span else []
         table = Table.grid(padding=(0, 1))
@@ -87,7 +88,7 @@ class View:
         people = Text("".join(("✓" * flag).center(cell) for flag in saved), _GOOD)
         table.add_row(
             Text("saved" if self._rescue else "watched", _IDLE),
-            people,
+            Text(f"and {hidden} more aircraft", _IDLE) if hidden else people,
             "",
             "",
             "" if self._rescue else watch,

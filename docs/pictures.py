@@ -1,4 +1,4 @@
-"""Draws the README's two pictures, beside this file: python docs/pictures.py [mission] [learning]"""
+"""Draws the README's pictures beside this file: python docs/pictures.py [mission] [learning]"""
 
 import io
 import sys
@@ -28,7 +28,7 @@ def save(name, *figures):
     """One above the other, in few enough colours to be small."""
     parts = []
     for figure in figures:
-        figure.savefig(raw := io.BytesIO(), format="png", dpi=120, facecolor="white")
+        figure.savefig(raw := io.BytesIO(), format="png", dpi=108, facecolor="white")
         parts.append(np.array(Image.open(raw).convert("RGB")))
     path = Path(__file__).with_name(name)
     Image.fromarray(np.vstack(parts)).quantize(128, Image.Quantize.FASTOCTREE).save(
@@ -38,14 +38,15 @@ def save(name, *figures):
 
 
 def mission():
-    """The first handover of a simulated mission, and the steps around it."""
+    """The first handover of a simulated mission that was no close call."""
     learned = train(settings.load(), 100_000)
     policy, rules = Policy(learned.settings, learned.policy), learned.settings.mission
     names = [f"uav{i + 1}" for i in range(rules.uavs)]
     flown = flight.simulated(rules, names, scoring.fly(policy.agent, rules, 1, 0, "evaluation"))
     leaving = ((flown.zones == 3) & (flown.commands == RETREAT)).any(1)
     coming = ((flown.zones == 2) & (flown.commands == ADVANCE)).any(1)
-    step = next(int(i) for i in np.flatnonzero(leaving & coming & flown.covered) if i >= 10)
+    handovers = np.flatnonzero(leaving & coming & flown.covered).tolist()
+    step = next(i for i in handovers if i >= 10 and policy.explain(flown.rows[i]).margin > 3)
     span = range(max(step - 20, 0), max(step - 20, 0) + 44)
     lanes = timeline.close_up(flown, span, WIDTH)
     lanes.axes[0].axvspan(step, step + 1, fill=False, edgecolor=INK, lw=1.6, zorder=5)
@@ -54,15 +55,16 @@ def mission():
 
 
 def _moment(flown, step, why):
-    figure = style.figure(WIDTH, 250)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(250, 0))
+    card = 36 + 33 * np.bincount(flown.zones[step]).max()
+    figure = style.figure(WIDTH, card + 112)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(card + 112, 0))
     axes.axis("off")
     axes.text(14, 24, f"Step {step}: a handover at the target", size=16, weight="bold", color=INK)
     keys = timeline.zone_keys(flown)[0]
     for zone, key in enumerate(keys):
         left = 22 + 211 * zone
-        card = FancyBboxPatch((left, 46), 183, 128, "round,pad=6", fc=key.colour, alpha=0.16, lw=0)
-        axes.add_patch(card)
+        box = FancyBboxPatch((left, 46), 183, card, "round,pad=6", fc=key.colour, alpha=0.16, lw=0)
+        axes.add_patch(box)
         axes.plot((left, left + 183), (72, 72), color=key.colour, lw=4)
         axes.text(left, 63, key.words, size=14, color=INK, weight="bold")
         for place, uav in enumerate(np.flatnonzero(flown.zones[step] == zone)):
@@ -75,8 +77,8 @@ def _moment(flown, step, why):
             axes.text(left + 40, y + 17, fault, size=10, color=VERMILION)
             order = {RETREAT: "← retreat", LOITER: "loiter", ADVANCE: "advance →"}[command]
             axes.text(left + 183, y, order, size=13, color=INK, ha="right", va="center")
-    axes.text(14, 198, "Why:", size=13, color=INK, weight="bold", va="top")
-    axes.text(58, 198, textwrap.fill(why, 118), size=13, color=MUTED, va="top")
+    axes.text(14, card + 68, "Why:", size=13, color=INK, weight="bold", va="top")
+    axes.text(58, card + 68, textwrap.fill(why, 110), size=13, color=MUTED, va="top")
     return figure
 
 

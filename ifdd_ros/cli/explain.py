@@ -52,10 +52,8 @@ def run(args: argparse.Namespace) -> None:
     instead = dict(text.partition("=")[::2] for text in args.instead)
     if len(instead) < len(args.instead) or not all(instead.values()):
         raise InputError("--instead: give NAME=COMMAND, once for each aircraft that changes")
-    if args.state:
-        explanation, recorded, opening = _of_state(args, instead), {}, []
-    else:
-        explanation, recorded, opening = _of_step(args, instead)
+    found = (_of_state(args, instead), {}, []) if args.state else _of_step(args, instead)
+    explanation, recorded, opening = found
     text = explanation.text(args.all, "Instead" if instead else "Next best")
     result = explanation.to_dict() | ({"recorded": recorded} if recorded else {})
     common.emit(args, result, "\n".join([*opening, text]))
@@ -103,7 +101,8 @@ def _of_step(
     if mission.from_decisions:
         goals = record.get("goals") if isinstance(record.get("goals"), list) else []
         sent = zip(settings.aircraft, goals or [], strict=False)
-        lines[0] += ". Sent: " + ", ".join(
+        verb = "Chosen, in shadow mode" if settings.control.mode == "shadow" else "Sent"
+        lines[0] += f". {verb}: " + ", ".join(
             f"{one.name} to {goal or 'no zone'}" for one, goal in sent
         )
         lines += [f"Said at the time: {record['why']}"] if "why" in record else []

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ifdd_ros.cli import common, log_arguments
-from ifdd_ros.cli.evaluate import MAX_EPISODES
+from ifdd_ros.cli.evaluate import MAX_EPISODES, episodes_for
 from ifdd_ros.cli.policy_arguments import is_policy, settings_of_log, settings_of_policy
 from ifdd_ros.cli.tables import printable
 from ifdd_ros.errors import InputError, require
@@ -17,7 +17,7 @@ from ifdd_ros.settings.learner import MAX_SEED
 if TYPE_CHECKING:
     from ifdd_ros.reports.page import Content
 
-_EPISODES = 200
+_SMALL_FLEET, _LARGE_EPISODES = 8, 20  # a large fleet is slow to fly, and its luck evens out
 _MAX_CLOSE_UP = 200
 
 
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--episodes",
         type=common.whole_number(1, MAX_EPISODES),
-        help=f"to score a policy on (default: {_EPISODES}, and fewer for a large fleet)",
+        help=f"to score a policy on (default: as evaluate; {_LARGE_EPISODES} for a large fleet)",
     )
     parser.add_argument("--seed", type=common.whole_number(0, MAX_SEED), default=0)
     common.add_json_argument(parser)
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _of_policy(args: argparse.Namespace) -> Content:
-    from ifdd_ros import checkpoint, scoring
+    from ifdd_ros import checkpoint
     from ifdd_ros.reports import page
 
     if len(args.logs) > 1 or args.policy:
@@ -68,7 +68,8 @@ def _of_policy(args: argparse.Namespace) -> Content:
     log_arguments.refuse_to_overwrite(args.out, [], args.config)
     loaded = checkpoint.load(args.logs[0])
     settings = settings_of_policy(args, loaded)
-    episodes = args.episodes or min(_EPISODES, 4 * scoring.validation_episodes(settings.mission))
+    large = settings.mission.uavs > _SMALL_FLEET and not args.episodes
+    episodes = _LARGE_EPISODES if large else episodes_for(args, settings.mission)
     name = Path(args.logs[0]).name
     return page.of_policy(name, loaded, settings, episodes, args.seed, args.steps)
 

@@ -22,7 +22,7 @@ _LOST = "the policy that flew step {} is not in the recording's folder: name one
 
 def find_step(mission: LoggedMission, number: int, pilot: Pilot | None = None) -> tuple[Step, Any]:
     """With a pilot, which relives every step up to this one, also its last choice."""
-    numbers, choice = [], None
+    numbers: list[int] = []  # the first and the last
     for step in mission.steps():
         choice = pilot and pilot.decide(step.state, step.flown)
         if step.record["step"] == number:

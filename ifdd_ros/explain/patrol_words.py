@@ -98,9 +98,9 @@ class PatrolWording(Wording):
         options = self._options(row[ZONE])
         return {c: why for c, why in self._mission.ruled_out(row).items() if c in options}
 
-    def spent(self, state: Flat, action: int, reward: float) -> float:
+    def spent(self, state: Any, action: int, reward: float) -> float:
         rules = self._mission.rules
-        return reward - rules.cover_reward * pst.watching(rules, state, action)  # type: ignore[arg-type]
+        return float(reward - rules.cover_reward * pst.watching(rules, state, action))
 
     def reads(self, encoder: Encoder) -> bool:
         return isinstance(encoder, Roles) or super().reads(encoder)

@@ -71,8 +71,8 @@ class RescueWording(Wording):
     def ruled_out(self, state: Flat, uav: int) -> dict[int, str]:
         return self._mission.ruled_out(self._rows(state), uav)
 
-    def spent(self, state: Flat, action: int, reward: float) -> float:
-        return -rescue.move(self._mission.rules, state, action, list(state))  # type: ignore[arg-type]
+    def spent(self, state: Any, action: int, reward: float) -> float:
+        return -rescue.move(self._mission.rules, state, action, state.copy())
 
     def reads(self, encoder: Encoder) -> bool:
         return isinstance(encoder, Prospects) or super().reads(encoder)

@@ -5,22 +5,26 @@ from pathlib import Path
 
 from ifdd_ros.fleet.commentary import POLICY_FILE
 from ifdd_ros.logs.log import Log
+from ifdd_ros.logs.reading import METADATA
 
 _NAME = re.compile(re.escape(POLICY_FILE).replace(re.escape("{step}"), "([0-9]{1,18})"))
 
 
 def start_file(log: Log) -> Path | None:
     """The checkpoint that the server started from, unless it started from nothing."""
-    path = _folder(log) / "start.npz"
-    return path if path.is_file() else None
+    return next((path for path in _beside(log) if path.name == "start.npz"), None)
 
 
 def policy_file(log: Log, step: float = float("inf")) -> Path | None:
     """The policy that was flying at `step`; by default, at the end."""
-    named = ((_NAME.fullmatch(path.name), path) for path in _folder(log).iterdir())
+    named = ((_NAME.fullmatch(path.name), path) for path in _beside(log))
     since = {int(match[1]): path for match, path in named if match and int(match[1]) <= step}
     return since[max(since)] if since else start_file(log)
 
 
-def _folder(log: Log) -> Path:
-    return log.path if log.path.is_dir() else log.path.parent
+def _beside(log: Log) -> list[Path]:
+    """Nothing for a file that has left its bag, since its neighbours are then strangers."""
+    path = log.path.resolve()
+    folder = path if path.is_dir() else path.parent
+    in_bag = path.name.startswith(folder.name) or (folder / METADATA).is_file()
+    return [one for one in folder.glob("*.npz") if one.is_file()] if in_bag else []

@@ -8,7 +8,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.fleet.loop import Event, Fleet
 from ifdd_ros.fleet.orders import Decision
 from ifdd_ros.fleet.scene import Scene, Shape
 from ifdd_ros.settings.mission import MissionSettings
@@ -40,8 +40,8 @@ class View:
         """Once a second: see who listens, and draw if no tick has."""
         publishers = self._publishers.items()
         self._watched = {name for name, one in publishers if one.get_subscription_count()}
-        if "markers" in self._watched and not self._ticked:
-            self._draw()
+        if not self._ticked:
+            self._draw_if_due()
         self._ticked = False
 
     def after_tick(self, seconds: float, decision: Decision | None) -> None:
@@ -58,16 +58,27 @@ class View:
             self._send("covered", decision.covered)
             self._send("coverage", self._covered / self._steps if self._steps else None)
             self._send("decide_ms", self._fleet.decide_seconds * 1e3)
-        if "markers" in self._watched and time.monotonic() >= self._frame_due:
-            self._draw()
+        self._draw_if_due()
 
     def _send(self, name: str, value: float | None) -> None:
         if name in self._watched and value is not None:
             self._number.data = float(value)
             self._publishers[name].publish(self._number)
 
-    def _draw(self) -> None:
-        began, before, self._drawn = time.monotonic(), self._drawn, {}
+    def _draw_if_due(self) -> None:
+        began = time.monotonic()
+        if "markers" not in self._watched or began < self._frame_due:
+            return
+        try:
+            self._publishers["markers"].publish(self._frame())
+        except Exception as error:  # a fleet is never lost for want of a picture
+            self._fleet.events.append(Event(True, f"the markers are off: {error!r}"))
+            self._frame_due = math.inf
+        else:
+            self._frame_due = began + max(_FRAME_SECONDS, (time.monotonic() - began) / _MOST_SHARE)
+
+    def _frame(self) -> MarkerArray:
+        before, self._drawn = self._drawn, {}
         for shape in self._scene.shapes():
             old, marker = before.pop(shape[:2], None) or (None, Marker())
             if shape != old:
@@ -76,8 +87,7 @@ class View:
         for _, marker in before.values():
             marker.action = Marker.DELETE
         self._array.markers = [marker for _, marker in (*self._drawn.values(), *before.values())]
-        self._publishers["markers"].publish(self._array)
-        self._frame_due = began + max(_FRAME_SECONDS, (time.monotonic() - began) / _MOST_SHARE)
+        return self._array
 
     def close(self) -> None:
         for publisher in self._publishers.values():

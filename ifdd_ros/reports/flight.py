@@ -72,13 +72,13 @@ class Flight:
         """Whether each aircraft's MOTOR or CAMERA has failed."""
         if not self.is_patrol:
             return np.zeros(self.zones.shape, bool)
-        return (self.rows[:, :, part] == 0) & (self.zones != pst.ABSENT)
+        return np.asarray((self.rows[:, :, part] == 0) & (self.zones != pst.ABSENT))
 
     @property
     def sent_home(self) -> State:
         """Whether an aircraft that is out there has just the fuel to get back."""
         out = self.zones > (pst.REFUEL if self.is_patrol else pst.BASE)
-        return out & (self.spare_fuel <= 0) & (self.commands == pst.RETREAT)
+        return np.asarray(out & (self.spare_fuel <= 0) & (self.commands == pst.RETREAT))
 
 
 def steps_home(mission: MissionSettings) -> Ints:
@@ -113,7 +113,8 @@ def logged(
     entries, commands, covered, numbers = array("h"), array("b"), array("b"), array("q")
     seconds, rewards, gauges = array("d"), array("d"), array("d")
     events: list[Event] = []
-    whys, last, unknown = [], {}, [NO_COMMAND] * len(names)
+    last: dict[str, Any] = {}
+    whys, unknown = [], [NO_COMMAND] * len(names)
     for index, step in enumerate(steps):
         record = step.record
         entries.extend(itertools.chain.from_iterable(step.state))

@@ -65,12 +65,12 @@ def of_policy(
         if mission.name in FLYABLE:
             flown = flight.simulated(mission, explainer.wording.names, traces)
             spans = _spans(flown, span)
-            whys = [None] * len(flown)
+            whys = [""] * len(flown)
             for i in itertools.chain(*spans.values()):
                 whys[i] = explainer.brief(states[i], int(actions[i]), not loaded.policy).words
             flown.whys = whys
             content |= _of_flight(flown, spans) | {"missions": len(traces)}
-        content |= _of_training(loaded, content["rule"], rule["return"].mean)
+        content |= _of_training(loaded, settings.mission.rule_name, rule["return"].mean)
     return content | (_of_features(explainer, states) if loaded.policy else {})
 
 
@@ -106,7 +106,7 @@ def of_log(
     with style.house_style():
         content |= _of_flight(flown, _spans(flown, span))
         if not np.isnan(flown.rewards).all():
-            plots["rewards"] = charts.rewards(flown, content["rule"], rule_reward)
+            plots["rewards"] = charts.rewards(flown, settings.mission.rule_name, rule_reward)
         if "features" in flown.gauges:
             plots["features_in_flight"] = charts.features_in_flight(flown)
         for gauge, label, deadline in (
@@ -116,7 +116,9 @@ def of_log(
             if np.any(flown.gauges.get(gauge, 0) > 0):
                 plots[gauge] = charts.latency(flown, gauge, label, deadline * 1e3)
         content |= {key: style.svg(plot) for key, plot in plots.items()}
-        content |= _of_training(loaded, content["rule"], rule["return"].mean) if loaded else {}
+        content |= (
+            _of_training(loaded, settings.mission.rule_name, rule["return"].mean) if loaded else {}
+        )
     if loaded and loaded.policy:
         aircraft, policy = flyable(settings.mission), Policy(loaded.settings, loaded.policy)
         states = [aircraft.state_of(rows) for rows in _sample(flown.rows, settings)]

@@ -4,7 +4,7 @@ The lanes are one small image, so that a figure's size does not grow with the st
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,6 +61,8 @@ def legend(flight: Flight, spans: Collection[range] = ()) -> list[Key]:
                 Key("motor failed, until repaired", VERMILION, "✖"),
                 Key("camera failed", PURPLE, "○"),
             ]
+        else:
+            keys += [Key("people saved", AMBER, "★"), Key("perched", INK, "◇")]
     kinds = {
         event.kind for event in flight.events if not close or any(event.index in s for s in spans)
     }
@@ -71,14 +73,16 @@ def legend(flight: Flight, spans: Collection[range] = ()) -> list[Key]:
 class _Lanes:
     """The frame that both timelines share. y counts points down from the top."""
 
-    def __init__(self, flight: Flight, span: range, width: int, lane: int, pitch: int) -> None:
+    def __init__(
+        self, flight: Flight, names: Sequence[str], span: range, width: int, lane: int, pitch: int
+    ) -> None:
         self.flight, self.span, self.lane = flight, span, lane
         self.events = [event for event in flight.events if event.index in span]
         self.cover_top = _EVENTS * bool(self.events)
-        self.tops = self.cover_top + _COVERAGE + pitch * np.arange(len(flight.names))
+        self.tops = self.cover_top + _COVERAGE + pitch * np.arange(len(names))
         self.height = int(self.tops[-1]) + pitch
-        names = [n if len(n) <= _LONGEST_NAME else f"{n[:6]}…{n[-7:]}" for n in flight.names]
-        labels = {self.cover_top + 9: "coverage" if flight.is_patrol else "link"}
+        names = [n if len(n) <= _LONGEST_NAME else f"{n[:6]}…{n[-7:]}" for n in names]
+        labels = {self.cover_top + _BAND / 2: "coverage" if flight.is_patrol else "link"}
         labels |= {_EVENTS / 2: "events"} if self.events else {}
         labels |= dict(zip((self.tops + lane / 2).tolist(), names, strict=True))
         left, right = 8 + _LETTER * max(map(len, labels.values())), 26
@@ -124,7 +128,7 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     few, steps = len(flight.names) <= MANY, slice(span.start, span.stop)
     lane, under = (40, 16) if few else (20, 11)
     digits = 0 if flight.is_patrol else 14
-    lanes = _Lanes(flight, span, width, lane, lane + under + digits)
+    lanes = _Lanes(flight, flight.names, span, width, lane, lane + under + digits)
     keys, kind_of = zone_keys(flight)
     zones, fuel = flight.zones[steps], flight.fuel[steps]
     colours = np.array([_rgb(key.colour) for key in keys])[kind_of[zones]]
@@ -151,17 +155,7 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     mark(flight.commands == ADVANCE, below, "^", color=MUTED, mew=0)
     mark((flight.commands == RETREAT) & ~forced, below, "v", mfc="none", mec=MUTED, mew=0.8)
     mark(forced, below, "v", color=VERMILION, mew=0)
-    for part, down, marker, face, colour in (
-        (MOTOR, lane * 0.3, "X", VERMILION, VERMILION),
-        (CAMERA, lane * 0.7, "o", style.PAPER, PURPLE),
-    ):
-        edges = np.diff(flight.failed(part)[steps].T, prepend=False, append=False)
-        uav, step = np.nonzero(edges)
-        y, starts, ends = lanes.tops[uav[::2]] + down, step[::2] + 0.5, step[1::2]
-        for paint, thickness in ((style.PAPER, size / 2), (colour, size / 4)):
-            lanes.axes.hlines(y, starts + span.start, ends + span.start, paint, lw=thickness)
-        lanes.mark(starts + span.start, y, marker, size + 2.5, color=style.PAPER)
-        lanes.mark(starts + span.start, y, marker, size, mfc=face, mec=colour, mew=size / 6)
+    (_mark_faults if flight.is_patrol else _mark_rescues)(lanes, size)
     band = image[lanes.cover_top : lanes.cover_top + _BAND]
     band[-4:], band[:, ~flight.covered[steps]] = _rgb(GREEN), _rgb(VERMILION)
     figure = lanes.finish(image, 1)
@@ -171,6 +165,36 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     return figure
 
 
+def _mark_faults(lanes: _Lanes, size: float) -> None:
+    """A sign where a part fails, and a line for as long as it stays so."""
+    span = lanes.span
+    for part, down, marker, face, colour in (
+        (MOTOR, 0.3, "X", VERMILION, VERMILION),
+        (CAMERA, 0.7, "o", style.PAPER, PURPLE),
+    ):
+        failed = lanes.flight.failed(part)[span.start : span.stop].T
+        uav, step = np.nonzero(np.diff(failed, prepend=False, append=False))
+        y = lanes.tops[uav[::2]] + down * lanes.lane
+        starts, ends = span.start + step[::2] + 0.5, span.start + step[1::2]
+        for paint, thickness in ((style.PAPER, size / 2), (colour, size / 4)):
+            lanes.axes.hlines(y, starts, ends, paint, lw=thickness)
+        lanes.mark(starts, y, marker, size + 4, color=style.PAPER)
+        ring = size / 6 * (face != colour)
+        lanes.mark(starts, y, marker, size + 2 * (not ring), mfc=face, mec=colour, mew=ring)
+
+
+def _mark_rescues(lanes: _Lanes, size: float) -> None:
+    rows, span = lanes.flight.rows, lanes.span
+    saved, perched = np.diff(rows[:, 2:, 2].sum(1), prepend=0) > 0, rows[:, 1, 2]
+    for top, flags, marker, scale, face in (
+        (lanes.tops[0], saved, "*", 1.7, AMBER),
+        (lanes.tops[1], perched, "D", 0.8, style.PAPER),
+    ):
+        x = np.flatnonzero(flags[span.start : span.stop]) + span.start + 0.5
+        y = np.full(len(x), top + lanes.lane / 2)
+        lanes.mark(x, y, marker, size * scale, mfc=face, mec=INK, mew=0.8)
+
+
 def stride_of(flight: Flight) -> int:
     """How many steps share a column of the overview."""
     return 1 if len(flight) <= 250 else math.ceil(len(flight) / 50)
@@ -178,16 +202,20 @@ def stride_of(flight: Flight) -> int:
 
 def overview(flight: Flight, width: int) -> Any:
     """Each column stacks the shares of its steps that were spent in each zone."""
-    lane, space = (34, 8) if len(flight.names) <= MANY else (13, 3)
-    lanes, stride = _Lanes(flight, range(len(flight)), width, lane, lane + space), stride_of(flight)
+    few, stride = len(flight.names) <= MANY, stride_of(flight)
+    pooled = not few and stride > 1  # thin lanes cannot show shares
+    lane, space = (120, 8) if pooled else (34, 8) if few else (13, 3)
+    names = ["the fleet"] if pooled else flight.names
+    lanes = _Lanes(flight, names, range(len(flight)), width, lane, lane + space)
     edges = np.linspace(0, len(flight), math.ceil(len(flight) / stride) + 1).astype(int)
 
     def share(flags: State) -> Floats:
-        return np.add.reduceat(flags, edges[:-1], dtype=float).T / np.diff(edges)  # type: ignore[no-any-return]
+        return np.add.reduceat(flags, edges[:-1], dtype=float).T / np.diff(edges)
 
     keys, kind_of = zone_keys(flight)
     kinds = np.where(flight.zones == ABSENT, len(keys), kind_of[flight.zones])
     reached = np.array([share(kinds <= kind) for kind in range(len(keys))])
+    reached = reached.mean(1, keepdims=True) if pooled else reached
     colours = np.array([*(_rgb(key.colour) for key in keys), (1, 1, 1)])
     levels = (np.arange(lane)[::-1, None, None] + 0.5) / lane
     image = np.ones((lanes.height, len(edges) - 1, 3))

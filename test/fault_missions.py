@@ -15,6 +15,11 @@ FAULTS = (
 )
 STACKS = ("standard", "mavros", "px4", "ardupilot_dds", "aerostack2")
 TICKS_A_STEP = 15
+COARSE_TICKS = (
+    "control.stale_seconds=22",
+    "onboard.silence_seconds=35",
+    "control.startup_seconds=50",
+)
 
 
 @dataclass
@@ -39,14 +44,9 @@ def fleet_on(stack):
 
 
 def fault_settings(seed, *overrides):
-    """The seed also picks the flight stack. Ticks are coarse, so the timeouts are long."""
+    """The seed also picks the flight stack."""
     aircraft = fleet_on(STACKS[seed % len(STACKS)])
-    timing = [
-        "control.stale_seconds=22",
-        "onboard.silence_seconds=35",
-        "control.startup_seconds=50",
-    ]
-    given = [simulation.ON, f"simulation.seed={seed}", aircraft, FAULTS, *timing]
+    given = [simulation.ON, f"simulation.seed={seed}", aircraft, FAULTS, *COARSE_TICKS]
     return mission_file.load(None, [*given, *overrides])
 
 

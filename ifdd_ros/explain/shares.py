@@ -148,7 +148,7 @@ class Reader:
         return words if own else f"{_shunning(by)} {words}"
 
     def _known(self, words: str, change: float) -> str:
-        if words == self._wording.cost:
+        if words in (self._wording.cost, self._wording.toll):
             return f"{'less' if change > 0 else 'more'} {words}"
         return words if change > 0 else f"gives up {words}"
 

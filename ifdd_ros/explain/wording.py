@@ -23,6 +23,7 @@ class Wording:
     """For a domain with no aircraft: one agent, whose command is the action."""
 
     gain, cost, promise = "this step's reward", "this step's cost", "the next step's reward"
+    toll = "time out of cover while aircraft change places"
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
         self.names: Sequence[str] = ("agent",)

@@ -11,7 +11,7 @@ from ifdd_ros.learning.features import sets as trie
 from ifdd_ros.learning.features.ifdd import FIXED, Conjunctions
 from ifdd_ros.learning.protocols import NONE, Phi
 from ifdd_ros.learning.step import STEPS, Learner
-from ifdd_ros.learning.values import q_value
+from ifdd_ros.learning.values import q_value, td_error
 
 MOST_UNKNOWNS = 2000  # The most visited weights are solved for; the others stay as they are.
 POLICY_ITERATIONS = 5
@@ -144,7 +144,7 @@ def _td_error(learner: Learner, samples: Samples, i: int) -> float:
         target += learner.update.gamma * q_value(theta, next_phi)
     values.look(samples.states[i], phi)
     values.aim(samples.states[i], samples.actions[i], phi)
-    return float(target - q_value(theta, phi))
+    return td_error(theta, phi, target)
 
 
 def count_visits(learner: Learner, samples: Samples, visits: Floats) -> None:

@@ -41,6 +41,9 @@ class Foreseeable(Task, Protocol):
         `after` may be `state` itself.
         """
 
+    def toll(self, state: State, action: int) -> float:
+        """What the action costs in real flight that the mission's reward leaves out."""
+
     def promise(self, after: State) -> float:
         """The reward that this afterstate earns on the next step, if chance leaves it alone."""
 
@@ -80,10 +83,12 @@ class Phi(NamedTuple):
     length: Ints  # [how many entries are in use]
     column: Ints  # [which column of the weights it multiplies]
     known: Floats  # [the part of Q(s, a) that is not learned]
+    toll: Floats  # [what the learner takes off the reward; `known` is net of it]
 
     @staticmethod
     def empty(most_active: int) -> "Phi":
-        return Phi(ints(most_active), np.ones(most_active), ints(1), ints(1), np.zeros(1))
+        ids, values = ints(most_active), np.ones(most_active)
+        return Phi(ids, values, ints(1), ints(1), np.zeros(1), np.zeros(1))
 
 
 class Weights(NamedTuple):

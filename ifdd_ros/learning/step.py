@@ -7,7 +7,7 @@ from ifdd_ros.jit import inlined
 from ifdd_ros.learning.arrays import Floats, Ints, State, copy_first
 from ifdd_ros.learning.chance import below, uniform
 from ifdd_ros.learning.protocols import NONE, Phi, Weights
-from ifdd_ros.learning.values import Values, dot, q_value
+from ifdd_ros.learning.values import Values, dot, q_value, td_error
 
 GREEDY_GQ, Q_LEARNING, SARSA = range(3)
 # Entries of `Learner.counts`. ACTION is the last one chosen, and SOURCE says how.
@@ -72,7 +72,7 @@ def step(
                 action = _choose(learner, behaviour, state, action)
             values.aim(state, action, next_phi)
             next_value = q_value(learner.weights.theta, next_phi)
-        delta = reward + learner.update.gamma * next_value - q_value(learner.weights.theta, phi)
+        delta = td_error(learner.weights.theta, phi, reward + learner.update.gamma * next_value)
         _update_weights(learner, delta, terminal)
         values.to_subject(learner.state, taken)
         noise = _gauge(learner, delta)
@@ -172,6 +172,6 @@ def _remember(learner: Learner, state: State, action: int) -> None:
     copy_first(next_phi.length[0], next_phi.ids, phi.ids)
     copy_first(next_phi.length[0], next_phi.values, phi.values)
     phi.length[0], phi.column[0] = next_phi.length[0], next_phi.column[0]
-    phi.known[0] = next_phi.known[0]
+    phi.known[0], phi.toll[0] = next_phi.known[0], next_phi.toll[0]
     learner.counts[ACTION] = action
     learner.gauges[VALUE] = q_value(learner.weights.theta, phi)

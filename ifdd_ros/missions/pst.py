@@ -107,6 +107,25 @@ def watching(rules: PstRules, state: State, action: int) -> int:
             action //= 3
         manned |= int(relaying) << max(zone, 0)
         cameras += int(zone == rules.target) * state[at + CAMERA]
+    return _counted(rules, manned, cameras)
+
+
+@kernel
+def lapsing(rules: PstRules, state: State, action: int) -> int:
+    """Of the cameras that count, those that would not if the UAVs that move were gone already."""
+    counted = watching(rules, state, action)
+    manned = cameras = 0
+    for at in range(0, len(state), WIDTH):
+        zone = state[at + ZONE] if action % 3 == LOITER else BASE
+        action //= 3
+        manned |= int(RELAY <= zone < rules.target) << max(zone, 0)
+        cameras += int(zone == rules.target) * state[at + CAMERA]
+    return max(counted - _counted(rules, manned, cameras), 0)
+
+
+@inlined
+def _counted(rules: PstRules, manned: int, cameras: int) -> int:
+    """`manned` has a bit for each relay zone with a relay in it."""
     linked = manned == (1 << rules.target) - (1 << RELAY)
     return min(cameras, rules.cameras) if linked else 0
 

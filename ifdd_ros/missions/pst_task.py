@@ -21,6 +21,7 @@ class PstTask(NamedTuple):
     guard: bool
     turns: int  # 1, or one a UAV
     rotation: Rotation
+    handover: float  # the share of a step for which a post stands empty while UAVs change places
 
     def options(self, state: State, incumbent: int, turn: int, out: Ints) -> int:
         if self.turns == 1:
@@ -48,6 +49,9 @@ class PstTask(NamedTuple):
     def foresee(self, state: State, action: int, after: State) -> float:
         return pst.move(self.rules, state, action, after)
 
+    def toll(self, state: State, action: int) -> float:
+        return self.handover * self.rules.cover_reward * pst.lapsing(self.rules, state, action)
+
     def promise(self, after: State) -> float:
         return self.rules.cover_reward * pst.watching(self.rules, after, -1)
 
@@ -55,6 +59,7 @@ class PstTask(NamedTuple):
 def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
     rules, uavs = PstRules.of(mission), mission.uavs
     listed = uavs <= _MOST_LISTED or not learner.afterstates
+    turns = 1 if listed else uavs
     variables: list[Variable] = []
     for uav in range(1, uavs + 1):
         variables.append(Variable.discrete(f"uav{uav} zone", rules.target + 1))
@@ -66,7 +71,7 @@ def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
     # view would only add noise.
     horizon = (20 if uavs <= _MOST_LISTED else 10) * (rules.target + 1) / 4
     return Problem(
-        task=PstTask(rules, learner.guard, 1 if listed else uavs, Rotation.of(rules)),
+        task=PstTask(rules, learner.guard, turns, Rotation.of(rules), float(learner.handover)),
         variables=tuple(variables),
         blank=ints(WIDTH * uavs),
         actions=3**uavs,

@@ -40,6 +40,9 @@ class RescueTask(NamedTuple):
         linked = rescue.is_linked(self.rules, after)
         return reward + prize(self.rules, after, after[MEDIC]) if linked else reward
 
+    def toll(self, state: State, action: int) -> float:
+        return 0.0
+
     def promise(self, after: State) -> float:
         """What the best attempt that the next step could make is expected to earn."""
         rules, here, best = self.rules, after[MEDIC], 0.0

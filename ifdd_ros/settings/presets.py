@@ -28,6 +28,7 @@ _LITERAL = {
     "afterstates": False,
     "optimism": 0,
     "guidance": 0,
+    "handover": 0,
     "decay": "episode",
     "sparsify": True,
     "ties": "random",

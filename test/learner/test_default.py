@@ -11,11 +11,14 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
+from fault_missions import COARSE_TICKS, fly
 from ifdd_ros import Policy, settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import Training, train
 from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.pilot import Pilot
+from ifdd_ros.settings import simulation
 
 ROW = st.tuples(st.integers(-1, 3), st.integers(0, 10), st.integers(0, 1), st.integers(0, 1))
 
@@ -138,3 +141,12 @@ print(json.dumps([[policy.act(rows) for rows in {states}], theta.tolist()]))
     assert commands == [list(policy.act(rows)) for rows in states]
     compiled = train(settings.load(None, ["learner.keep_best=false"]), 150).policy["theta"]
     np.testing.assert_allclose(theta, compiled, rtol=1e-9)
+
+
+def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time(trained):
+    """The mission counts whole steps, and so hides the gaps while UAVs change places."""
+    site = settings.load(None, [simulation.ON, *COARSE_TICKS])
+    learned, rule = (
+        fly(site, 1200, p).coverage for p in (Pilot(site, trained, checks=False), None)
+    )
+    assert learned > rule

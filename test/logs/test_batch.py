@@ -42,6 +42,7 @@ def equations(agent, samples):
     rows, gamma = [], agent.learner.update.gamma
     for state, action, reward, after, terminal in zip(*samples, strict=True):
         phi, known = dense(agent, state, action)
+        reward -= agent.problem.task.toll(state, action)
         next_phi, next_known = dense(agent, after, agent.twin().step(after))
         going = gamma * (1 - terminal)
         rows.append((phi, going * next_phi, reward + going * next_known - known))

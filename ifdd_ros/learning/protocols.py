@@ -83,7 +83,7 @@ class Phi(NamedTuple):
     length: Ints  # [how many entries are in use]
     column: Ints  # [which column of the weights it multiplies]
     known: Floats  # [the part of Q(s, a) that is not learned]
-    toll: Floats  # [what the learner takes off the reward; `known` is net of it]
+    charged: Floats  # [the toll that is taken off the reward; `known` is net of it]
 
     @staticmethod
     def empty(most_active: int) -> "Phi":

@@ -172,6 +172,6 @@ def _remember(learner: Learner, state: State, action: int) -> None:
     copy_first(next_phi.length[0], next_phi.ids, phi.ids)
     copy_first(next_phi.length[0], next_phi.values, phi.values)
     phi.length[0], phi.column[0] = next_phi.length[0], next_phi.column[0]
-    phi.known[0], phi.toll[0] = next_phi.known[0], next_phi.toll[0]
+    phi.known[0], phi.charged[0] = next_phi.known[0], next_phi.charged[0]
     learner.counts[ACTION] = action
     learner.gauges[VALUE] = q_value(learner.weights.theta, phi)

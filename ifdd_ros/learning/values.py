@@ -52,7 +52,7 @@ def q_value(theta: Floats, phi: Phi) -> float:
 @inlined
 def td_error(theta: Floats, phi: Phi, target: float) -> float:
     """Equation 2, where `target` is r + γQ(s′, a′)."""
-    return float(target - phi.toll[0] - q_value(theta, phi))
+    return float(target - phi.charged[0] - q_value(theta, phi))
 
 
 class ByAction(NamedTuple):
@@ -121,8 +121,8 @@ class ByAfterstate(NamedTuple):
         phi.column[0] = 0
 
     def aim(self, state: State, action: int, phi: Phi) -> None:
-        phi.toll[0] = self.task.toll(state, action)
-        reward = self.task.foresee(state, action, self.after) - phi.toll[0]
+        phi.charged[0] = self.task.toll(state, action)
+        reward = self.task.foresee(state, action, self.after) - phi.charged[0]
         phi.known[0] = reward + self.trust * self.task.promise(self.after) + self.start
         self.features.activate(self.after, phi)
 

@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from rescue_flights import rescue
 
 from ifdd_ros import checkpoint
 from ifdd_ros.experiments.train import train
+from rescue_flights import rescue
 
 
 def answer(process):

@@ -3,7 +3,8 @@
 The simulator, four onboard nodes and the server are real processes, in real time.
 kill: the server gets SIGKILL at a random moment, or in the middle of a save, and is restarted.
 radio: server and fleet are in network namespaces of their own, joined by a link that drops a
-fifth of its frames and is then cut. This needs root and iproute2.
+fifth of its frames and is then cut.
+Both need root and iproute2.
 """
 
 import argparse
@@ -35,7 +36,7 @@ aircraft:
   - {{name: uav2, stack: standard, origin: [5, 0, 0]}}
   - {{name: uav3, stack: mavros}}
   - {{name: uav4, stack: aerostack2}}
-simulation: {{enabled: true, onboard: external, localhost_only: {local}, namespace: outage{pid}}}
+simulation: {{enabled: true, onboard: external, localhost_only: false, namespace: outage{pid}}}
 """
 LOSS, CUTS = 0.2, (10, 10, 10, 30)  # the last outlasts a DDS lease, so discovery starts afresh
 TUNSETIFF, TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
@@ -44,11 +45,11 @@ TUNSETIFF, TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
 class Rig:
     """The fleet's processes, and the truth about the fleet."""
 
-    def __init__(self, stack, step, local):
+    def __init__(self, stack, step):
         self.stack, self.lowest, self.closest = stack, 1.0, math.inf
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.path = self.folder / "mission.yaml"
-        text = MISSION.format(step=step, folder=self.folder, local=local, pid=os.getpid())
+        text = MISSION.format(step=step, folder=self.folder, pid=os.getpid())
         self.path.write_text(text)
         self.settings = settings.load(self.path)
         Pilot(self.settings, None).close()  # compile now
@@ -117,7 +118,7 @@ def spread(seconds):
 def kill(kills):
     chance, saved_steps, opened, resumed, torn, homing = random.Random(0), 0, 0, 0, 0, []
     with contextlib.ExitStack() as stack:
-        rig = Rig(stack, step=2, local=True)
+        rig = Rig(stack, step=2)
         saved, log = rig.folder / "policy.npz", rig.folder / "serve.log"
         for round_ in range(kills + 1):
             server = rig.start("serve")
@@ -183,26 +184,25 @@ def ip(*words):
     subprocess.run(["ip", *words], check=True)
 
 
-def radio():
-    """Make two namespaces, and run `radio_inside` in the fleet's."""
-    if os.geteuid():
-        print("radio: skipped, since it needs root")
-        return 0
+def in_namespaces(words):
+    """Make two network namespaces, and run this script again in the fleet's.
+
+    They let the nodes discover each other as real ones do, with no way out to a real network.
+    """
     fleet, ground = (f"ifdd-{side}-{os.getpid()}" for side in ("fleet", "ground"))
-    # Over shared memory, the two sides would not need the link at all.
-    environment = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     with contextlib.ExitStack() as stack:
         for name in (fleet, ground):
             ip("netns", "add", name)
             stack.callback(ip, "netns", "delete", name)
-        line = ["ip", "netns", "exec", fleet, sys.executable, __file__, "--ground", ground]
-        return subprocess.run(line, env=os.environ | environment, check=False).returncode
+        line = ["ip", "netns", "exec", fleet, sys.executable, __file__, *words, "--ground", ground]
+        environment = os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+        return subprocess.run(line, env=environment, check=False).returncode
 
 
-def radio_inside(ground):
-    link, rows = Link(ground), {}
+def radio(link, ground):
+    rows = {}
     with contextlib.ExitStack() as stack:
-        rig = Rig(stack, step=20, local=False)
+        rig = Rig(stack, step=20)
         rig.start("serve", prefix=["ip", "netns", "exec", ground])
         rig.until(rig.on_target, 240)
         for number, seconds in enumerate(CUTS, 1):
@@ -229,6 +229,10 @@ if __name__ == "__main__":
     parser.add_argument("--ground", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.ground:
-        sys.exit(radio_inside(args.ground))
-    failed = args.only != "radio" and kill(args.kills)
-    sys.exit(int((args.only != "kill" and radio()) or failed))
+        link = Link(args.ground)
+        sys.exit(kill(args.kills) if args.only == "kill" else radio(link, args.ground))
+    if os.geteuid():
+        print("skipped: network namespaces need root")
+        sys.exit(0)
+    trials = [args.only] if args.only else ["kill", "radio"]
+    sys.exit(max(in_namespaces([trial, f"--kills={args.kills}"]) for trial in trials))

@@ -66,6 +66,8 @@ def log_arguments() -> list[str]:
 
 
 def init(arguments: Sequence[str], context: Any = None) -> None:
+    # A kill can break Fast DDS's shared memory, and leave the next start deaf to this computer.
+    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
     try:
         rclpy.init(
             args=["ifdd-ros", *log_arguments(), *arguments],

@@ -9,7 +9,7 @@ from dataclasses import asdict
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.logs import decisions, reading
-from ifdd_ros.logs.log import SECOND, Channel, Log
+from ifdd_ros.logs.log import SECOND, Channel, Log, Messages
 from ifdd_ros.logs.mapping import Mapped, Mapper
 from ifdd_ros.logs.parts import plain
 from ifdd_ros.logs.presets import PRESETS
@@ -56,7 +56,8 @@ class LoggedMission:
         if not from_telemetry:
             self._wanted[decisions.TOPIC] = Keep.ALL
         for log in logs:
-            spool.add(log, reading.messages(log, progress), self._keep)
+            messages, alone = reading.messages(log, progress), len(logs) == 1 and not from_telemetry
+            spool.add(log, _once_decided(messages) if alone else messages, self._keep)
         spool.index()
         decided = [(log, c) for log in logs if (c := _decisions_in(log, spool))]
         self.from_decisions = len(decided) == len(logs)
@@ -163,14 +164,25 @@ def _wanted(settings: Settings, topics: dict[str, bool]) -> dict[str, Keep]:
     return wanted | dict.fromkeys(map(_tail, [*distinct, "command"]), Keep.DISTINCT)
 
 
+def _is_decision(channel: Channel, payload: bytes) -> bool:
+    named = _tail(channel.name) == decisions.TOPIC and channel.type_name == "std_msgs/msg/String"
+    return named and bool(decisions.parse(channel, payload))
+
+
+def _once_decided(messages: Messages) -> Messages:
+    """After a log's first decision its readings are not needed, and they are most of it."""
+    for time, channel, payload in messages:
+        yield time, channel, payload
+        if channel.count == 1 and _is_decision(channel, payload):
+            break
+    yield from (message for message in messages if decisions.TOPIC in message[1].name)
+
+
 def _decisions_in(log: Log, spool: Spool) -> Channel | None:
     found = [
         channel
         for channel in log.channels.values()
-        if _tail(channel.name) == decisions.TOPIC
-        and channel.type_name == "std_msgs/msg/String"
-        and spool.holds(channel)
-        and decisions.parse(channel, next(spool.of(channel))[1])
+        if spool.holds(channel) and _is_decision(channel, next(spool.of(channel))[1])
     ]
     if len(found) > 1:
         raise InputError(

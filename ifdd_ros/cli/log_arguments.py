@@ -100,10 +100,14 @@ def settings_for(args: argparse.Namespace, logs: Sequence[Log]) -> settings.Sett
             raise InputError(f"{'--preset' if args.preset else '--set'} needs --config")
         return recorded and recorded.overridden(args.overrides)
     loaded = settings_from(args)
-    if recorded and recorded.simulation.enabled and not (loaded.zones and loaded.aircraft):
-        # The file relies on the simulation's own site.
-        return settings.load(args.config, ["simulation.enabled=true", *args.overrides], args.preset)
-    return loaded
+    if recorded is None:
+        return loaded
+    # These were often given on the command line, and the live weights depend on them.
+    flown = [f"control.{key}={getattr(recorded.control, key)}" for key in ("learning", "policy")]
+    flown.append(f"learner.seed={loaded.learner.seed or recorded.learner.seed}")
+    if recorded.simulation.enabled and not (loaded.zones and loaded.aircraft):
+        flown.append("simulation.enabled=true")  # The file relies on the simulation's own site.
+    return settings.load(args.config, [*flown, *args.overrides], args.preset)
 
 
 @contextmanager
@@ -144,5 +148,8 @@ def refuse_to_overwrite(target: Path, logs: Sequence[Log], *inputs: str | None) 
     files += [file for log in logs if log.path.is_dir() for file in log.path.glob("metadata.yaml")]
     if any(file.exists() and target.samefile(file) for file in files):
         raise InputError(f"{target}: this is an input, and is never overwritten")
-    if kind_of(target) not in (None, "csv16") or target.name == "start.npz":
+    recorded = re.fullmatch(r"(start|policy-\d+)\.npz", target.name) and [
+        *target.parent.glob("*.mcap")
+    ]
+    if recorded or kind_of(target) not in (None, "csv16"):
         raise InputError(f"{target}: this is part of a log, and is never overwritten")

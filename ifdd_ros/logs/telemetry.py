@@ -142,7 +142,7 @@ class Player:
             yield from self._end(heard, END, account, False)
 
     def _tick(self, now: float, account: Account, timeline: bool) -> Iterator[Step | Change]:
-        last = self._last
+        last, time = self._last, round(now - self._delay, 6)
         if not self._asked and (last is None or now - last.time >= self._step / 2 - 1e-6):
             self._asked = self._commands.copy()  # Whatever is logged at a step's start is in force.
         decision = self._fleet.tick(now)
@@ -151,12 +151,12 @@ class Player:
                 standing = self._stands(one, now)
                 if timeline and standing != self._standing.get(one.name) and self._fleet.started:
                     self._standing[one.name] = standing
-                    yield Change(round(now, 6), one.name, *standing)
+                    yield Change(time, one.name, *standing)
         if decision:
             flown = decision.flown
             told = not self._mapped.settings.mission.edges  # On a graph, "advance" names no node.
             inferred = flown is not None and not (told and list(flown) == self._asked)
-            step = Step(round(now, 6), decision.state, flown, inferred, decision.record())
+            step = Step(time, decision.state, flown, inferred, decision.record())
             if last and flown:
                 account.use(step, last.covered)
             elif last:

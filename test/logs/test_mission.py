@@ -103,6 +103,7 @@ def test_one_row_a_step_is_enough_and_logged_commands_are_not_marked_inferred(tm
     (tmp_path / "log").write_text("\n".join(lines))
     steps, mission = steps_of(site(tmp_path), tmp_path / "log")
     assert [step.state for step in steps] == STATES
+    assert [step.time for step in steps] == list(range(0, 81, STEP))
     assert [step.inferred for step in steps[1:]] == [False] * 5 + [True] * 3
     assert "uav1: no motor in the logs: its motor is taken to work" in mission.notes
 

@@ -114,6 +114,16 @@ def test_every_step_of_a_recording_is_used_or_dropped(cli, config, tmp_path):
     assert "is not a decision" in found["damage"][0]
 
 
+def test_a_recording_supplies_the_seed_and_mode_that_the_file_leaves_out(cli, config, tmp_path):
+    flown = settings.load(config, ["control.learning=direct", "learner.seed=7"])
+    pilot = Pilot(flown, None)
+    for decision in scripted():
+        pilot.decide(decision["state"], decision["flown"])
+    bag = record(tmp_path / "bag", flown, scripted())
+    cli("replay", bag, "--config", config, "--out", tmp_path / "out.npz")
+    assert same_learner(pilot.snapshot(), checkpoint.load(tmp_path / "out.npz"))
+
+
 def test_a_recording_of_another_mission_is_refused(cli, config, tmp_path):
     bag = record(tmp_path / "bag", settings.load(config), scripted())
     assert "not of this mission" in cli("inspect", bag, "--set", "mission.fuel=8", code=2)

@@ -140,8 +140,6 @@ def report(home):
     row("", "report", "inspect")
     row(f"{page['steps']:,} steps, {page['messages']:,} messages: wall / processor s", ours, floor)
     row("the page: MB", f"{page['bytes'] / 1e6:.2f}")
-    if keep := os.environ.get("KEEP"):
-        subprocess.run(["cp", "-r", bag, keep])
 
 
 if __name__ == "__main__":

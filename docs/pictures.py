@@ -104,21 +104,21 @@ def learning():
         axes.axhline(level, color=colour, ls="--", lw=1.3)
     for name, preset, colour, steps in (
         ("ifdd_ros", None, BLUE, STEPS),
-        ("the paper's settings", "paper", VERMILION, (*STEPS, 200_000, 500_000)),
+        ("--preset paper", "paper", VERMILION, (*STEPS, 200_000, 500_000)),
     ):
         scores = np.array([_curve(preset, seed, steps) for seed in SEEDS])
         axes.fill_between(steps, scores.min(0), scores.max(0), color=colour, alpha=0.18, lw=0)
         axes.plot(steps, means := scores.mean(0), "o-", color=colour, markersize=4.5)
         print(name, dict(zip(steps, means.round().tolist(), strict=True)))
-        place = (steps[2] * 1.15, means[2] - 2200) if preset is None else None
-        if place:
-            axes.text(*place, f"{name}: {means[-1]:,.0f}", color=colour, size=14, weight="bold")
+        if preset:
+            labels.append((name, means[-1], colour))
         else:
-            labels.append((f"{name}:\n", means[-1], colour))
+            words = f"{name}: {means[-1]:,.0f} after {steps[-1]:,} steps"
+            axes.text(steps[3], rule - 1700, words, color=colour, size=14, weight="bold")
+    beside = axes.get_yaxis_transform()
     for name, level, colour in labels:
-        words = f"{name}{'' if ':' in name else ': '}{level:,.0f}"
         axes.text(
-            1.015, level, words, transform=axes.get_yaxis_transform(), color=colour, va="center"
+            1.015, level, f"{name}: {level:,.0f}", transform=beside, color=colour, va="center"
         )
     axes.set(xlabel="training (steps)", ylabel="return (points in a mission of 1,000 steps)")
     axes.set_title(f"Four UAVs: the mean and the range of {len(SEEDS)} runs", loc="left", color=INK)

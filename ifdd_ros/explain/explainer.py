@@ -135,15 +135,16 @@ class Explainer:
 
     def _side(self, state: Flat, action: int, pan: Pan) -> Side:
         values, wording = self.agent.learner.values, self.wording
+        commands = wording.commands_of(action)
         if not isinstance(values, ByAfterstate):
-            return Side(float(pan.phi.known[0]), {}, _learned(pan), state)
+            return Side(float(pan.phi.known[0]), {}, _learned(pan), state, commands)
         after: Any = list(state)  # uncompiled kernels are quickest on lists
         reward = values.task.foresee(after, action, after)
         spent, promise = wording.spent(state, action, reward), values.task.promise(after)
         known = {wording.gain: reward - spent, wording.cost: spent}
         known[wording.promise] = values.trust * promise
         known[wording.toll] = -float(pan.phi.charged[0])
-        return Side(values.start, known, _learned(pan), after)
+        return Side(values.start, known, _learned(pan), after, commands)
 
     def _rather(self, state: Flat, commands: Sequence[int], others: Sequence[int]) -> str:
         phrases = []

@@ -18,6 +18,7 @@ from ifdd_ros.learning.protocols import Representation
 
 _START = "the starting value, the same for all commands"
 _PART_OF_START = "its part of the starting value, which is the same for all commands"
+_KNOCK_ON = "the others that it moves up or down in rank"
 _LEARNED = "all that was learned"
 
 Weighted = dict[int, float]  # a value for each of some features
@@ -31,6 +32,7 @@ class Side(NamedTuple):
     known: dict[str, float]  # what the mission's rules give
     learned: Weighted
     state: Flat  # which the features describe
+    commands: tuple[int, ...]
 
     @property
     def total(self) -> float:
@@ -57,6 +59,7 @@ def on_one_grid(*sides: Side) -> tuple[float, list[Side]]:
             {words: snap(value) for words, value in side.known.items()},
             {feature: snap(value) for feature, value in side.learned.items()},
             side.state,
+            side.commands,
         )
         for side in sides
     ]
@@ -96,15 +99,16 @@ class Reader:
     def of_difference(self, one: Side, other: Side) -> tuple[Share, ...]:
         shares = [Share(self._known(*item), item[1]) for item in _known_changes(one, other)]
         if not self.readable:
-            learned = sum(one.learned.values()) - sum(other.learned.values())
-            return _ranked([*shares, Share(_LEARNED, learned)])
-        for own, others in self._contrasts(one, other):
+            return _ranked([*shares, Share(_LEARNED, _net(one.learned, other.learned))])
+        for own, others, knock_on in self._contrasts(one, other):
             parts = [*self._parts(own, one.state)]
             parts += [
                 Share(f"{_shunning(-part.value)} {part.words}", -part.value, part.feature)
                 for part in self._parts(others, other.state)
             ]
-            share = _sum("", [p for p in parts if own.get(p.feature) != others.get(p.feature)])  # type: ignore[arg-type]
+            alike = {f for f in own if own[f] == others.get(f)}
+            parts = [part for part in parts if part.feature not in alike]
+            share = _sum("", [*parts, Share(_KNOCK_ON, knock_on)])
             words = self._contrast(own, others, one, other, share.value)
             rather = list(self._phrases(others, other.state).values()) if own else []
             if len(rather) == 1 and rather[0] != words:
@@ -116,22 +120,26 @@ class Reader:
         """The share of the difference that speaks most for `one`. Only it is put into words."""
         words, most = max(_known_changes(one, other), key=lambda item: item[1], default=("", 0.0))
         best = None
-        for own, others in self._contrasts(one, other) if self.readable else ():
-            if (change := sum(own.values()) - sum(others.values())) > most:
+        for own, others, knock_on in self._contrasts(one, other) if self.readable else ():
+            if (change := _net(own, others) + knock_on) > most:
                 best, most = (own, others), change
         return self._contrast(*best, one, other, most) if best else self._known(words, most), most
 
     def leanings(self, one: Side, other: Side) -> Iterator[Leaning]:
-        for own, others in self._contrasts(one, other):
+        for own, others, knock_on in self._contrasts(one, other):
             if len(self._read[min(own or others)][1]) > 1:
                 yield from (Leaning(False, (f,), value) for f, value in (own | others).items())
             else:
-                change = sum(own.values()) - sum(others.values())
+                change = _net(own, others) + knock_on
                 sides = (own, change), (others, -change)
                 yield from (Leaning(True, tuple(side), points) for side, points in sides if side)
 
-    def _contrasts(self, one: Side, other: Side) -> Iterator[tuple[Weighted, Weighted]]:
-        """For each set of subjects, its features on each side, less those that cancel."""
+    def _contrasts(self, one: Side, other: Side) -> Iterator[tuple[Weighted, Weighted, float]]:
+        """For each set of subjects, its features on each side, less those that cancel.
+
+        An aircraft that enters or leaves a zone shifts the ranks of those in it. That is its doing,
+        and comes third.
+        """
         own, others = one.learned, other.learned
         if one.state is other.state:  # the papers' form: the same features, with other weights
             own, others = {f: value - others[f] for f, value in own.items()}, {}
@@ -141,7 +149,13 @@ class Reader:
             own = {f: v for f, v in own.items() if f < first or f not in other.learned}
             others = {f: v for f, v in others.items() if f < first or f not in one.learned}
         left, right = self._groups(own, one.state), self._groups(others, other.state)
-        return ((left.get(key, {}), right.get(key, {})) for key in left | right)
+        pairs = list(enumerate(zip(one.commands, other.commands, strict=True)))
+        mover, knock_on = next((1 << uav for uav, (a, b) in pairs if a != b), 0), 0.0
+        if mover in left and mover in right:
+            still = [1 << uav for uav, (a, b) in pairs if a == b]
+            knock_on = sum(_net(left.pop(key, {}), right.pop(key, {})) for key in still)
+        for key in left | right:
+            yield left.get(key, {}), right.get(key, {}), knock_on if key == mover else 0.0
 
     def _contrast(self, own: Weighted, others: Weighted, one: Side, other: Side, by: float) -> str:
         words = self.words(own or others, one.state if own else other.state, True)
@@ -182,6 +196,10 @@ class Reader:
 
 def _known_changes(one: Side, other: Side) -> list[tuple[str, float]]:
     return [(words, value - other.known[words]) for words, value in one.known.items()]
+
+
+def _net(own: Weighted, others: Weighted) -> float:
+    return sum(own.values()) - sum(others.values())
 
 
 def _shunning(change: float) -> str:

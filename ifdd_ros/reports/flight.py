@@ -16,6 +16,7 @@ from ifdd_ros.logs.steps import Step
 from ifdd_ros.missions import pst
 from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.missions.sortie import Sortie
+from ifdd_ros.settings import Settings
 from ifdd_ros.settings.mission import PATROLS, MissionSettings
 
 MAX_ENTRIES = 32_000_000  # of the states: two million steps of four UAVs
@@ -24,6 +25,8 @@ GUARD, FALLBACK, OTHER = "guard", "fallback", "other"
 GAUGES = "features", "decide_us", "slowest_tick_us", "missed_deadlines"
 _MAX_TEXT = 400
 _GUARDS = "the guard", "its fuel is low", "its motor has failed", "it is too empty to leave base"
+_FELL_BACK = "the policy failed or was late, and the rule flew"
+_TOOK_OVER = "a learned policy took over from the rule"
 _COMMANDS = {command: command for command in range(3)}
 
 
@@ -106,10 +109,9 @@ def simulated(mission: MissionSettings, names: Sequence[str], episodes: Iterable
     return flight
 
 
-def logged(
-    mission: MissionSettings, names: Sequence[str], steps: Iterable[Step], clocked: bool
-) -> Flight:
+def logged(settings: Settings, steps: Iterable[Step]) -> Flight:
     """Beyond its step, state and reward, a record is somebody's JSON: it may hold anything."""
+    mission, names = settings.mission, [one.name for one in settings.aircraft]
     entries, commands, covered, numbers = array("h"), array("b"), array("b"), array("q")
     seconds, rewards, gauges = array("d"), array("d"), array("d")
     events: list[Event] = []
@@ -144,6 +146,8 @@ def logged(
         last = record
     if not numbers:
         raise InputError("the logs hold no step of a mission: `ifdd-ros inspect` says why")
+    if settings.control.learning == "direct":  # such a learner consults the rule now and then
+        events = [event for event in events if event.text != _TOOK_OVER]
     columns = np.array(gauges).reshape(-1, len(GAUGES)).T
     columns[~((columns >= 0) & (columns < 1e15))] = math.nan
     return Flight(
@@ -154,14 +158,11 @@ def logged(
         commands=np.array(commands).reshape(-1, len(names)),
         covered=np.array(covered, bool),
         rewards=np.append(rewards[1:], math.nan),  # a record holds that of the step before
-        seconds=np.array(seconds) if clocked else None,
+        seconds=None if settings.control.lockstep else np.array(seconds),
         events=events,
         whys=whys,
         gauges={name: c for name, c in zip(GAUGES, columns, strict=True) if not np.isnan(c).all()},
     )
-
-
-_FELL_BACK = "the policy failed or was late, and the rule flew"
 
 
 def _events(
@@ -173,7 +174,7 @@ def _events(
     if record.get("rollback"):
         yield Event(index, OTHER, "the operator rolled the policy back")
     elif source == "policy" and last.get("source") == "rule":
-        yield Event(index, OTHER, "a learned policy took over from the rule")
+        yield Event(index, OTHER, _TOOK_OVER)
     told = []
     before = [*last.get("reasons", ()), *[None] * len(names)]
     for name, reason, earlier in zip(names, record.get("reasons", ()), before, strict=False):

@@ -79,8 +79,7 @@ def of_log(
 ) -> Content:
     """Its numbers are those of `inspect`. `loaded` is the policy whose features it lists."""
     settings, control = mission.settings, mission.settings.control
-    names = [one.name for one in settings.aircraft]
-    flown = flight.logged(settings.mission, names, mission.steps(), not control.lockstep)
+    flown = flight.logged(settings, mission.steps())
     numbers: dict[str, Any] = mission.summary()
     numbers["messages"] = sum(log.count for log in mission.logs)
     numbers["damage"] = [f"{log.path.name}: {line}" for log in mission.logs for line in log.damage]
@@ -99,7 +98,7 @@ def of_log(
     if _YEAR_2000 < (mission.start or 0) < _YEAR_2200 and not control.lockstep:
         content["began"] = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(mission.start))
     content["seconds"] = None if flown.seconds is None else float(np.ptp(flown.seconds))
-    uav_steps = len(names) * settings.mission.episode_steps
+    uav_steps = settings.mission.uavs * settings.mission.episode_steps
     rule = evaluate(settings, {}, max(_RULE_UAV_STEPS // uav_steps, 2) if jit.ENABLED else 2)
     rule_reward = rule["return"].mean / rule["steps"].mean
     plots: Content = {}

@@ -120,11 +120,13 @@ def test_a_planted_conjunction_is_named_with_its_weight():
     members = [i for i in range(encoder.size) if encoder.meaning(i) in wanted]
     stored |= {"features.sizes": np.array([2]), "features.members": np.array([members])}
     stored |= {"theta": np.append(stored["theta"], [[6.1]], 0), "visits": np.ones(encoder.size + 1)}
-    found = Policy(site, stored).explain([(2, 8, 1, 1), (3, 4, 1, 1), (-1, 0, 0, 0), (1, 4, 1, 1)])
+    policy, rows = Policy(site, stored), [(2, 8, 1, 1), (3, 4, 1, 1), (-1, 0, 0, 0), (1, 4, 1, 1)]
+    found = policy.explain(rows, {"uav4": "advance"})
     assert found.commands == (1, 1, 1, 1)
     assert found.summary.endswith("(uav2 at target with fuel 3 and uav4 full at refuel: +6.1)")
     assert [(share.words, round(share.value, 9)) for share in found.difference] == [
         ("uav2 at target with fuel 3 and uav4 full at refuel", 6.1),
+        ("less fuel burnt in this step", 1.0),
     ]
 
 

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from fault_missions import COARSE_TICKS, fly
 
 MISSIONS = "uavs=4", "uavs=3 motor_failure=0.01 camera_failure=0.02", "uavs=8 cameras=2"
-HANDOVERS = 0, 0.15, 0.3
+HANDOVERS = 0, 0.25
 
 
 def coverage(mission, handover, seed):

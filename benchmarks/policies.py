@@ -33,7 +33,6 @@ WITHOUT = {
     "symmetry": "symmetry=false",
     "afterstates, and so symmetry": "afterstates=false",
     "optimism": "optimism=0",
-    "the cost of a handover": "handover=0",
     "a step size for each feature": "decay=episode",
     "keeping every match active": "sparsify=true",
     "a threshold that follows the noise": "xi=15",

@@ -18,6 +18,7 @@ from ifdd_ros.learning.protocols import NONE, Representation
 from ifdd_ros.learning.step import Behaviour
 from ifdd_ros.missions.catalogue import problem_of
 from ifdd_ros.settings import Settings
+from ifdd_ros.settings.handover import with_handover
 
 GREEDY = Behaviour()
 BY_RULE = Behaviour(guidance=1.0)
@@ -31,6 +32,7 @@ class Agent:
         self, settings: Settings, stored: Stored | None = None, problem: Problem | None = None
     ) -> None:
         """`stored` is an earlier `dump`; `problem` replaces the mission that `settings` names."""
+        settings = with_handover(settings)
         self.problem = problem or problem_of(settings.mission, settings.learner)
         self.learner = assemble(self.problem, settings.learner)
         # Stored with the weights, so that they keep their meaning if a default changes.

@@ -17,6 +17,7 @@ from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.missions.flyable import Commands, Rows
 from ifdd_ros.policy import Policy
 from ifdd_ros.settings import Settings
+from ifdd_ros.settings.handover import with_handover
 
 _SOURCES = {step.GREEDY: "policy", step.EXPLORED: "explore", step.GUIDED: "rule"}
 _CHECK_GROWTH = 2  # a check is worth repeating once the evidence has doubled
@@ -55,6 +56,7 @@ class Pilot:
         """Without `checks`, what flies is never replaced."""
         if start:
             settings = continuing(start, settings)
+        settings = with_handover(settings, in_flight=not settings.control.lockstep)
         self.mission, self.notes = flyable(settings.mission), descend(start)
         self.agent = Agent(settings, start.learner if start else None)
         self.settings, control = self.agent.settings, settings.control

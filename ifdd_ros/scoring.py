@@ -58,8 +58,9 @@ def returns(
     purpose: str,
     behaviour: Behaviour = GREEDY,
 ) -> Floats:
+    """The net return of each episode."""
     flown = fly(agent, mission, episodes, seed, purpose, behaviour)
-    return np.array([episode.rewards.sum() for episode in flown])
+    return np.array([episode.net_return() for episode in flown])
 
 
 def validation_episodes(mission: MissionSettings) -> int:

@@ -12,6 +12,7 @@ __all__ = ["configure", "run"]
 _INTERVAL = 1.96  # standard errors in a 95% interval
 _COLUMNS = (  # the heading, the keys of the value and of its standard error, and the format
     ("return", "mean_return", "std_error", ""),
+    ("less handovers", "net_return", "net_return_std_error", ""),
     ("coverage", "coverage", "coverage_std_error", ".1%"),
     ("people saved", "people_saved", "people_saved_std_error", ".2f"),
     ("longest gap", "longest_gap", "longest_gap_std_error", ".1f"),
@@ -37,7 +38,9 @@ def run(args: argparse.Namespace) -> None:
     lines = _table({labels.get(name, name): result for name, result in results.items()}, digits)
     lines += ["", f"Means of {args.episodes} episodes with the same luck, ± a 95% interval."]
     for name in filter(scores.__contains__, ("policy", "retrained")):
-        gain = Estimate.of(scores[name].samples["return"] - scores["rule"].samples["return"])
+        gain = Estimate.of(
+            scores[name].samples["net_return"] - scores["rule"].samples["net_return"]
+        )
         results[name] |= {"gain_over_rule": gain.mean, "gain_std_error": gain.std_error}
         margin = _INTERVAL * gain.std_error
         verdict = "beats" if gain.mean > margin else "LOSES to" if gain.mean < -margin else "ties"
@@ -51,6 +54,8 @@ def run(args: argparse.Namespace) -> None:
 def _table(results: dict[str, dict[str, Any]], return_format: str) -> list[str]:
     first = next(iter(results.values()))
     shown = _COLUMNS if first["coverage"] is not None else _COLUMNS[:1]
+    if all(result.get("net_return") == result["mean_return"] for result in results.values()):
+        shown = shown[:1] + shown[2:]
     columns = [["", *results]]
     for heading, key, error, style in (column for column in shown if column[1] in first):
         cells, style = [heading], style or return_format

@@ -13,10 +13,17 @@ from ifdd_ros.learning.step import Behaviour
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
 from ifdd_ros.scoring import Estimate
 from ifdd_ros.settings import Settings
+from ifdd_ros.settings.handover import with_handover
 from ifdd_ros.settings.learner import LearnerSettings
 
 Report = Callable[[int], None]
-_MEANS = "coverage", "longest_gap", "people_saved", "fuel_burnt"  # those that a mission has
+_MEANS = (
+    "net_return",
+    "coverage",
+    "longest_gap",
+    "people_saved",
+    "fuel_burnt",
+)  # those that a mission has
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,8 @@ def evaluate_guard(
 
 
 def _baseline(settings: Settings) -> Agent:
-    return Agent(Settings(settings.mission, LearnerSettings(features="fixed")))
+    learner = LearnerSettings(features="fixed", handover=with_handover(settings).learner.handover)
+    return Agent(Settings(settings.mission, learner))
 
 
 def _score(
@@ -70,6 +78,7 @@ def _score(
     aircraft = flyable(mission) if mission.name in FLYABLE else None
     for episode in scoring.fly(agent, mission, episodes, seed, "evaluation", behaviour):
         measures = {"return": episode.rewards.sum(), "steps": len(episode.rewards)}
+        measures["net_return"] = episode.net_return()
         for name, value in (measures | (aircraft.tally(episode) if aircraft else {})).items():
             samples[name].append(value)
         if report:

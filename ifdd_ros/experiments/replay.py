@@ -85,8 +85,8 @@ def judge(learned: Checkpoint, start: Checkpoint | None, seen: Transitions) -> V
     if world.control.rehearse and len(seen.times) >= LEAST_TO_PRACTISE:
         policies["practised"] = improver.rehearsed(world, before or learned.learner, seed)
     scores = {name: evaluate(world, policy, episodes, seed) for name, policy in policies.items()}
-    best = max(scores, key=lambda name: scores[name]["return"].mean)
-    gain = Estimate.of(scores[best].samples["return"] - scores["before"].samples["return"])
+    best = max(scores, key=lambda name: scores[name]["net_return"].mean)
+    gain = Estimate.of(scores[best].samples["net_return"] - scores["before"].samples["net_return"])
     kept = best if gain.mean > improver.STANDARD_ERRORS * gain.std_error else "before"
     notes = dataclasses.replace(learned.notes, observed=totals)
     previous, by_the_file = start.previous if start else {}, {}

@@ -75,13 +75,15 @@ class Training:
                 self._validate()
             report(chunk)
 
-    def _score(self, agent: Agent) -> Estimate:
+    def _score(self, agent: Agent) -> tuple[Estimate, Estimate]:
+        """The return, and the net return."""
         mission, returns = self.settings.mission, []
         episodes, seed = scoring.validation_episodes(mission), self.settings.learner.seed
         for episode in scoring.fly(agent, mission, episodes, seed, "validation"):
-            returns.append(episode.rewards.sum())
+            returns.append((episode.rewards.sum(), episode.net_return()))
             self.validation_steps += len(episode.rewards)
-        return Estimate.of(np.array(returns))
+        plain, net = np.array(returns).T
+        return Estimate.of(plain), Estimate.of(net)
 
     def _validate(self) -> None:
         agent, notes = self.agent, self._notes
@@ -89,9 +91,9 @@ class Training:
         if done or not self.settings.learner.keep_best:
             return
         if self._best and self._best_return is None:  # resumed, perhaps under other chances
-            self._best_return = self._score(Agent(self.settings, self._best)).mean
-        score = self._score(agent)
-        point = Validation(agent.steps, *score, agent.features.feature_count())
+            self._best_return = self._score(Agent(self.settings, self._best))[1].mean
+        shown, score = self._score(agent)
+        point = Validation(agent.steps, *shown, agent.features.feature_count())
         self._notes = notes = dataclasses.replace(notes, curve=(*notes.curve[-999:], point))
         # Later weights rest on more data, so an earlier policy must win by more than luck.
         if self._best_return is None or score.mean + score.std_error >= self._best_return:

@@ -13,6 +13,7 @@ from ifdd_ros.fleet.aircraft import WAITING_FOR_CREW, Tracker
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
+from ifdd_ros.settings.handover import with_handover
 
 _SAME_PLACE = 0.05  # of the base's radius
 
@@ -40,7 +41,15 @@ def check_plan(
             )
     path = storage.checkpoint_path(settings, namespace)
     try:
-        if storage.choose_start(settings, policy, path).checkpoint is None:
+        start = storage.choose_start(settings, policy, path).checkpoint
+        if (
+            start
+            and with_handover(settings).learner.handover
+            and not start.settings.learner.handover
+        ):
+            advice = "was trained with no site, and swaps aircraft too freely: train with this file"
+            yield Finding(False, "policy", advice)
+        if start is None:
             yield Finding(
                 False, "policy", f"there is none yet, so the {settings.mission.rule_name} will fly"
             )

@@ -29,12 +29,17 @@ class Trace(NamedTuple):
     states: State  # before the step
     actions: Ints
     rewards: Floats
+    tolls: Floats  # what the learner takes off them
     ends: Ints  # GOES_ON, TRUNCATED or TERMINAL
 
     @staticmethod
     def empty(steps: int, state: State) -> "Trace":
         states = np.zeros((steps, len(state)), state.dtype)
-        return Trace(states, ints(steps), np.zeros(steps), ints(steps))
+        return Trace(states, ints(steps), np.zeros(steps), np.zeros(steps), ints(steps))
+
+    def net_return(self) -> float:
+        """What policies are chosen by: the return, less what real flight would lose of it."""
+        return float(self.rewards.sum() - self.tolls.sum())
 
     def part(self, start: int, end: int | None = None) -> "Trace":
         return Trace._make(column[start:end] for column in self)
@@ -68,6 +73,7 @@ def loop(
             reward, end = play(run, action)
             if i < len(trace.actions):
                 trace.actions[i], trace.rewards[i], trace.ends[i] = action, reward, end
+                trace.tolls[i] = learner.phi.charged[0]
             i += 1
         taken = action if learn else NONE
         run.counts[PENDING] = step(learner, behaviour, taken, reward, run.state, end == TERMINAL)

@@ -50,6 +50,8 @@ class PstTask(NamedTuple):
         return pst.move(self.rules, state, action, after)
 
     def toll(self, state: State, action: int) -> float:
+        if self.handover == 0:
+            return 0.0
         return self.handover * self.rules.cover_reward * pst.lapsing(self.rules, state, action)
 
     def promise(self, after: State) -> float:
@@ -71,7 +73,7 @@ def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
     # view would only add noise.
     horizon = (20 if uavs <= _MOST_LISTED else 10) * (rules.target + 1) / 4
     return Problem(
-        task=PstTask(rules, learner.guard, turns, Rotation.of(rules), float(learner.handover)),
+        task=PstTask(rules, learner.guard, turns, Rotation.of(rules), learner.handover or 0.0),
         variables=tuple(variables),
         blank=ints(WIDTH * uavs),
         actions=3**uavs,

@@ -38,7 +38,7 @@ class LearnerSettings:
     afterstates: bool = True
     optimism: float = field(default=1.0, metadata=limits(0, 10))
     guidance: float | None = field(default=None, metadata=limits(0, 1))
-    handover: float = field(default=0.15, metadata=limits(0, 1))
+    handover: float | None = field(default=None, metadata=limits(0, 1))
     decay: Literal["feature", "episode"] = "feature"
     sparsify: bool = False
     ties: Literal["fewest_moves", "random"] = "fewest_moves"

@@ -106,9 +106,13 @@ def site_defaults(
     ]
     return {
         "control": control,
-        "zones": zones or (_graph_of_zones if mission.edges else _line_of_zones)(mission),
+        "zones": zones or default_zones(mission),
         "aircraft": tuple(fleet or (Aircraft(f"uav{i + 1}") for i in range(mission.uavs))),
     }
+
+
+def default_zones(mission: MissionSettings) -> dict[str, Zone]:
+    return (_graph_of_zones if mission.edges else _line_of_zones)(mission)
 
 
 def _line_of_zones(mission: MissionSettings) -> dict[str, Zone]:

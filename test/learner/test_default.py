@@ -143,9 +143,13 @@ print(json.dumps([[policy.act(rows) for rows in {states}], theta.tolist()]))
     np.testing.assert_allclose(theta, compiled, rtol=1e-9)
 
 
-def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time(trained):
+def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
     """The mission counts whole steps, and so hides the gaps while UAVs change places."""
+    given = "simulation.enabled=false", "zones.target.position=[790, 0, 40]"
     site = settings.load(None, [simulation.ON, *COARSE_TICKS])
+    trained = train(site.overridden(given), 40_000)
+    assert trained.settings.learner.handover == 0.25
+    assert Training(site).settings.learner.handover == 0  # the papers' mission has no site
     learned, rule = (
         fly(site, 1200, p).coverage for p in (Pilot(site, trained, checks=False), None)
     )

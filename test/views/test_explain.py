@@ -42,7 +42,7 @@ def slow_q(policy, rows, commands):
     held = [i for i, (members, n) in enumerate(sets, first) if active.issuperset(members[:n])]
     known = mission.reward(rows, commands) + values.trust * 20 * mission.covered(after)
     staying = [row if c == 1 else (0, *row[1:]) for row, c in zip(rows, commands, strict=True)]
-    known -= 0.15 * 20 * (mission.covered(rows) and not mission.covered(staying))
+    known -= values.task.handover * 20 * (mission.covered(rows) and not mission.covered(staying))
     return known + values.start + stored["theta"][[*active, *held], 0].sum()
 
 

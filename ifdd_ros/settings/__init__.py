@@ -43,6 +43,8 @@ def from_dict(data: Any) -> Settings:
     if not built.simulation.enabled:
         return built
     filled = site_defaults(built.mission, built.control, built.zones, built.aircraft)
+    if not built.zones:
+        filled["simulation"] = dataclasses.replace(built.simulation, laid_out=True)
     return dataclasses.replace(built, **filled)
 
 

@@ -44,6 +44,7 @@ class SimulationSettings:
     namespace: str = "sim"
     localhost_only: bool = True
     seed: int | None = field(default=None, metadata=limits(0, MAX_SEED))  # else learner.seed
+    laid_out: bool = False  # set when the simulation lays out the zones itself
     speed: float = field(default=1.0, metadata=limits(0.01, 1e4))
     steps: int | None = field(default=None, metadata=limits(1, 10**9))
     telemetry_hz: float | None = field(default=None, metadata=limits(1e-3, 1000))
@@ -106,13 +107,9 @@ def site_defaults(
     ]
     return {
         "control": control,
-        "zones": zones or default_zones(mission),
+        "zones": zones or (_graph_of_zones if mission.edges else _line_of_zones)(mission),
         "aircraft": tuple(fleet or (Aircraft(f"uav{i + 1}") for i in range(mission.uavs))),
     }
-
-
-def default_zones(mission: MissionSettings) -> dict[str, Zone]:
-    return (_graph_of_zones if mission.edges else _line_of_zones)(mission)
 
 
 def _line_of_zones(mission: MissionSettings) -> dict[str, Zone]:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,9 +146,11 @@ print(json.dumps([[policy.act(rows) for rows in {states}], theta.tolist()]))
 
 def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
     """The mission counts whole steps, and so hides the gaps while UAVs change places."""
-    given = "simulation.enabled=false", "zones.target.position=[790, 0, 40]"
+    paper_fleet = "mission={uavs: 4, motor_failure: .05, camera_failure: .05}", "aircraft=[]"
     site = settings.load(None, [simulation.ON, *COARSE_TICKS])
-    trained = train(site.overridden(given), 40_000)
+    trained = train(
+        settings.load(Path(__file__).parents[2] / "config/site.yaml", paper_fleet), 40_000
+    )
     assert trained.settings.learner.handover == 0.25
     assert Training(site).settings.learner.handover == 0  # the papers' mission has no site
     learned, rule = (

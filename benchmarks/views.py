@@ -26,7 +26,7 @@ FLEETS = {
     32: ["mission.uavs=32", "mission.relays=2", "mission.cameras=8", "mission.fuel=16"],
 }
 FLOWN, REPEATS = 1000, 100
-SECONDS = 12
+SECONDS = 14
 
 
 def row(what, figure, beside=""):
@@ -90,7 +90,7 @@ def view(home):
         quiet = "control.check_steps=1e9", "control.levels.decide_ms=[100, 100]"
         with running("load", 4, 100), simulated("serve", *options, *quiet) as server:
             ready(server)
-            end = time.monotonic() + 2 * SECONDS
+            end = time.monotonic() + SECONDS
             runtime.spin(node, until=lambda: time.monotonic() > end)
         node.destroy_node()
         assert bool(heard) == watched
@@ -100,7 +100,7 @@ def view(home):
     with runtime.ros(settings.load(None, [settings.simulation.ON])):
         pairs = [(trial(True), trial(False)) for _ in range(3)]
     row("4 UAVs, a learned decision on every tick; median of 3 runs", "view on", "view off")
-    for key in ("tick_p50_us", "tick_p99_us", "explain_p99_us", "missed_deadlines"):
+    for key in ("ticks", "tick_p50_us", "tick_p99_us", "explain_p99_us", "missed_deadlines"):
         row(key, *(f"{statistics.median(p[side][key] for p in pairs):,.0f}" for side in (0, 1)))
 
 

@@ -2,7 +2,7 @@
 
     python benchmarks/rescue.py [--seeds N] [--graphs N] [--missions N]
 
-Every return but the last table's is exact: a policy's expectation over all chance.
+The first table is exact: each return is a policy's expectation over all chance.
 """
 
 import argparse
@@ -92,9 +92,9 @@ def in_flight(label, missions, pilot_for, faults):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--graphs", type=int, default=8)
-    parser.add_argument("--missions", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--graphs", type=int, default=7)
+    parser.add_argument("--missions", type=int, default=30)
     args = parser.parse_args()
     print("mission      best  greedy  learned   worst  seeds  crashes  seconds")
     trained = offline("default", [], args.seeds)

@@ -1,6 +1,7 @@
 """`ifdd-ros compare`"""
 
 import argparse
+import math
 from typing import Any
 
 from ifdd_ros.cli import common
@@ -34,7 +35,8 @@ def run(args: argparse.Namespace) -> None:
     rule = settings.mission.rule_name
     labels = {"rule": rule, "guard": "guard alone"}
     results: dict[str, dict[str, Any]] = {name: score.summary() for name, score in scores.items()}
-    digits = ",.0f" if abs(results["rule"]["mean_return"]) >= 1000 else ".4g"
+    largest = max(abs(result["mean_return"]) for result in results.values()) or 1.0
+    digits = f",.{max(3 - math.floor(math.log10(largest)), 0)}f"
     lines = _table({labels.get(name, name): result for name, result in results.items()}, digits)
     lines += ["", f"Means of {args.episodes} episodes with the same luck, ± a 95% interval."]
     for name in filter(scores.__contains__, ("policy", "retrained")):

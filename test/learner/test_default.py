@@ -157,3 +157,8 @@ def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
         fly(site, 1200, p).coverage for p in (Pilot(site, trained, checks=False), None)
     )
     assert learned > rule
+
+
+def test_features_do_not_run_away_when_failures_are_rare():
+    changes = "mission.motor_failure=0.001", "mission.camera_failure=0.001", "learner.keep_best=no"
+    assert len(train(settings.load(None, changes), 100_000).policy["theta"]) < 3000

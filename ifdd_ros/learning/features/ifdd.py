@@ -24,6 +24,9 @@ _LEAST_COUNT = 10.0
 _HEAD_START, _HEAD_START_A_VISIT = 300, 4
 # Bounds on the work of a step when every match is active.
 MOST_PAIRS, MOST_MEMBERS, MOST_MATCHES = 128, 6, 512
+# A state with this many conjunctions gets no more. Where failures are rare there is little noise,
+# and every small error would otherwise found a crowd of features that say the same.
+CROWDED = 48
 
 
 class Growth(NamedTuple):
@@ -103,6 +106,8 @@ class Conjunctions(NamedTuple):
         singles = 0
         while singles < count and sets.rows[phi.ids[singles], LENGTH] == 1:
             singles += 1
+        if count - singles >= CROWDED:
+            return False
         stride = max(1, (count * singles + MOST_PAIRS - 1) // MOST_PAIRS)
         cand.make_room(self.candidates, MOST_PAIRS)
         for pair in range(below(rng, stride), count * singles, stride):

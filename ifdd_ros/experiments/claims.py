@@ -75,5 +75,5 @@ def _lead(a: Estimate, b: Estimate) -> float:
 
 
 def _listed(estimates: list[Estimate]) -> str:
-    digits = 2 if all(abs(score.mean) <= 1 for score in estimates) else 0
+    digits = 2 if all(abs(score.mean) < 10 for score in estimates) else 0
     return ", ".join(f"{s.mean:,.{digits}f} ± {s.std_error:,.{digits}f}" for s in estimates)

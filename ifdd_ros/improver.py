@@ -81,11 +81,9 @@ class Improver:
         question = io.BytesIO()
         checkpoint.write(snapshot, question)
         pipe = subprocess.PIPE
-        # In a session of its own, so that Ctrl-C in the server's terminal does not reach it.
-        self._child = child = subprocess.Popen(
-            [sys.executable, "-m", __name__], stdin=pipe, stdout=pipe, stderr=pipe,
-            start_new_session=True,
-        )  # fmt: skip
+        # Not in a session of its own: Linux would schedule that apart, whatever its priority.
+        command = [sys.executable, "-m", __name__]
+        self._child = child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
         with contextlib.suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, child.pid, 19)
         if self._stopped:

@@ -1,5 +1,6 @@
 """The policy server's lifecycle: configuring acquires everything, activating only switches on."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,17 @@ class PolicyServer(LifecycleNodeMixin, PollingNode):
         self.summary: dict[str, object] = {}
         self._settings, self._policy, self._autostart = settings, policy, autostart
         self._failure: Exception | None = None
+        service = self._service_change_state
+        service.callback = functools.partial(self._refuse_invalid, service.callback)
+
+    def _refuse_invalid(self, change_state: Any, request: Any, response: Any) -> Any:
+        """On Jazzy, a transition that this state lacks raises, and would stop the server."""
+        try:
+            return change_state(request, response)
+        except RuntimeError as error:
+            self.get_logger().error(f"cannot change state: {error}")
+            response.success = False
+            return response
 
     def start(self) -> None:
         if self._autostart:

@@ -111,7 +111,8 @@ class Part(Channel[bool]):
     def receive(self, message: Any, now: float) -> None:
         super().receive(message, now)
         if self.value is False:
-            self._failed_until = self.received + self._hold_seconds
+            sent = self.expires - self.stale_seconds
+            self._failed_until = max(self._failed_until, sent + self._hold_seconds)
 
     def works(self, now: float) -> bool:
         if self.by_age:

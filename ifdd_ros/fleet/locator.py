@@ -76,6 +76,7 @@ class Locator:
         self._reading: Point | None = None
         self._doubt_until = -math.inf  # till when a reading may come from a new origin
         self._live = False  # its readings are fresh and moving, wherever their origin is
+        self._leaving = False  # when last placed, it was down and about to fly to its origin
         self._parked = False  # when last placed, it was down on a pad that it would not leave
 
     def problem(self, now: float) -> str:
@@ -113,12 +114,19 @@ class Locator:
             self._reading, self.position = reading, (reading[0] + x, reading[1] + y, reading[2] + z)
             self.zone = self._site.locate(self.position, self.zone)
         self.seen, zone = now, self.zone
-        self._parked = False
+        self._parked = self._leaving = False
         if zone is not None and self.position:
             self.last_zone, self.entered = zone, now
             if zone in self._site.pads:
                 down = self.position[2] - self._site.centres[zone][2] <= self._tolerance
-                self._parked = not armed or (down and (zone == self._site.home or goal == BASE))
+                # Sent to the pad that holds its origin, it may well read zero with no reboot.
+                self._leaving = (
+                    down
+                    and goal not in (None, zone)
+                    and goal == self._site.locate(self.origin, None)
+                )
+                staying = down and not self._leaving and (zone == self._site.home or goal == BASE)
+                self._parked = not armed or staying
 
     def _check_origin(self, before: Point | None, reading: Point, homing: bool, now: float) -> bool:
         """Whether the origin can be trusted, after a silence or a disarming."""
@@ -130,10 +138,12 @@ class Locator:
             unseen = now - self.seen >= _REBOOT_SECONDS or self.zone in self._site.pads
             return self.origin is not None and (fix is not None or not unseen)
         if before and self.position and self.origin and self._control.mode == "command":
-            at_zero = math.hypot(reading[0], reading[1]) <= self._tolerance
+            at_zero = math.hypot(*reading) <= self._tolerance
             jumped = at_zero and math.dist(before[:2], reading[:2]) > self._tolerance
             if jumped and self._parked and not self._geodetic:
                 self._anchor(self.position, reading)  # it has not moved: its origin has
+            elif jumped and self._leaving:
+                self.lost |= now - self.seen >= max(_REBOOT_SECONDS, self._control.stale_seconds)
             elif jumped and homing and self._site.locate(self.origin, None) != self._site.home:
                 self.lost |= now - self.seen >= max(_REBOOT_SECONDS, self._control.step_seconds / 2)
         return not self.lost

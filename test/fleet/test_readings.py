@@ -340,3 +340,11 @@ def test_a_reboot_that_nobody_saw_waits_for_the_operator():
     assert rig.fleet.goal(0) is None
     rig.fleet.let_back("uav1")
     assert first(rig.run(5)).zone == 1
+
+
+@pytest.mark.parametrize(("height", "lost"), [(23, False), (0, True)])
+def test_a_flight_to_base_in_a_silence_is_not_taken_for_a_reboot(height, lost):
+    rig = Rig(Scripted(RETREAT, LOITER)).put("uav1", "refuel").run(1)
+    rig.messages["uav1/pose"] = None
+    rig.run(12).put("uav1", (0, 0, height)).run(1)
+    assert (first(rig).origin, bool(first(rig).taken)) == ((0, 0, 0), lost)

@@ -20,6 +20,7 @@ from ifdd_ros.settings import Settings
 from ifdd_ros.settings.handover import with_handover
 
 _SOURCES = {step.GREEDY: "policy", step.EXPLORED: "explore", step.GUIDED: "rule"}
+_PATIENCE = 4  # uncovered steps for each zone of the line, before the rule stands in
 _CHECK_GROWTH = 2  # a check is worth repeating once the evidence has doubled
 CUT_SHARE = 0.5  # of a whole step's chance of failure, in a step that was cut short
 
@@ -64,11 +65,13 @@ class Pilot:
         self._direct = control.learning == "direct" and control.policy == "learned"
         self._policy = self._warm(Policy(self.settings, start.policy if start else {}))
         self._previous = start.previous if start else {}
-        self._chosen = self._warm(Policy(self.settings, {})) if control.policy == "rule" else None
+        self._rule = self._warm(Policy(self.settings, {}))
+        self._gap, self._patience = 0, _PATIENCE * len(settings.mission.zone_names)
         self._twin = self.agent.twin()
         self._twin.step(self.agent.problem.blank)
         self.agent.compile()
         self._last: Ints | None = None
+        self._asked: Commands = ()
         self._observed = dict(self.notes.observed)
 
         self._improver, self._waiter = Improver(), ThreadPoolExecutor(1, "improver")
@@ -85,7 +88,19 @@ class Pilot:
     @property
     def flyer(self) -> Policy | None:
         """The frozen policy that commands, or None if the learner itself does."""
-        return None if self._direct else self._chosen or self._policy
+        if self._direct:
+            return None
+        return self._rule if self.settings.control.policy == "rule" else self._policy
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the policy has left the target uncovered for so long that the rule stands in.
+
+        In states that training never met, a greedy policy can idle on the pads for ever.
+        """
+        return (
+            self._gap >= self._patience and self.flyer is self._policy and bool(self._policy.stored)
+        )
 
     def decide(self, rows: Rows, flown: Sequence[int] | None) -> Choice:
         """Start a step. `flown` led here from the last call; with None, nothing is learned."""
@@ -110,7 +125,11 @@ class Pilot:
         if self._direct and not terminal:
             source = _SOURCES[agent.learner.counts[step.SOURCE]]
             return Choice(mission.commands_of(action), reward, agent.value, source, False)
+        if not self._direct and not mission.episodic:
+            obeyed = flown is not None and tuple(flown) == self._asked
+            self._gap = 0 if mission.covered(rows) else self._gap + obeyed
         commands, value, source = self._fly(state)
+        self._asked = commands
         return Choice(commands, reward, value, source, terminal)
 
     def redirect(self, rows: Rows) -> Commands:
@@ -118,7 +137,7 @@ class Pilot:
         return self._fly(self.mission.state_of(rows))[0]
 
     def _fly(self, state: Ints) -> tuple[Commands, float, str]:
-        flyer = self.flyer
+        flyer = self._rule if self.stalled else self.flyer
         agent, behaviour = (flyer.agent, flyer.behaviour) if flyer else (self._twin, GREEDY)
         commands = self.mission.commands_of(agent.step(state, behaviour))
         return (commands, agent.value, "policy") if behaviour == GREEDY else (commands, 0.0, "rule")

@@ -19,6 +19,7 @@ from ifdd_ros.pilot import Pilot
 
 POLICY_FILE = "policy-{step}.npz"  # in a recording: what flew from that step on
 _OPENINGS = {"explore": "exploring: ", "fallback": "the policy failed or was late, so "}
+_STALLED = "the policy has left the target uncovered for too long, so "
 _MOST_OVERRULED = 3
 
 
@@ -70,7 +71,7 @@ class Commentary:
         self._explainer.agent = self._flyer.agent if self._flyer else pilot.agent
         state, action = pilot.mission.state_of(plan), pilot.mission.action_of(commands)
         brief = self._explainer.brief(state, action, decision.source in ("rule", "fallback"))
-        opening = _OPENINGS.get(decision.source)
+        opening = _STALLED if pilot.stalled else _OPENINGS.get(decision.source)
         return brief._replace(words=opening + brief.words) if opening else brief
 
     def _keep(self, step: int, policy: Stored) -> None:

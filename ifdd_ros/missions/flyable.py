@@ -22,6 +22,8 @@ class Flyable(Protocol):
 
     def commands_of(self, action: int) -> Commands: ...
 
+    def covered(self, rows: Rows) -> bool: ...
+
     def outcome(self, before: Ints, action: int, after: Ints) -> tuple[float, bool]:
         """The reward of a step that was flown, and whether it ends an episode."""
 

@@ -102,3 +102,13 @@ def test_a_better_policy_takes_over_and_can_be_rolled_back(trained):
         assert {choice.source for _, choice in fly(restarted, 20)} == {"rule"}
         restarted.await_check()
         assert restarted.status().flying == "the rule"
+
+
+def test_the_rule_stands_in_for_a_policy_that_idles(trained):
+    at_base = np.zeros_like(trained.policy["theta"])
+    encoder = Policy(trained.settings, {}).agent.features.encoder
+    at_base[[f for f in range(encoder.size) if encoder.meaning(f).zone == 0]] = 1000
+    idler = dataclasses.replace(trained, policy=trained.policy | {"theta": at_base})
+    flown = list(fly(Pilot(settings.load(), idler, checks=False), 20))
+    assert [choice.source for _, choice in flown] == ["policy"] * 16 + ["rule"] * 3 + ["policy"]
+    assert Patrol(trained.settings.mission).covered(flown[-1][0])

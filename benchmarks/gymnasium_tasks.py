@@ -8,7 +8,7 @@ import numpy as np
 from ifdd_ros.cli.tables import table
 from ifdd_ros.gym import Learner
 
-SEEDS = 3
+SEEDS = 2
 TAXI = max(name for name in gymnasium.registry if name.startswith("Taxi-"))
 
 

@@ -11,7 +11,8 @@ from ifdd_ros.cli.tables import table
 __all__ = ["configure", "run"]
 
 _INTERVAL = 1.96  # standard errors in a 95% interval
-_COLUMNS = (  # the heading, the keys of the value and of its standard error, and the format
+# The heading, the keys of the value and of its standard error, and the format.
+_COLUMNS: tuple[tuple[str, str, str, str], ...] = (
     ("return", "mean_return", "std_error", ""),
     ("less handovers", "net_return", "net_return_std_error", ""),
     ("coverage", "coverage", "coverage_std_error", ".1%"),

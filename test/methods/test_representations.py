@@ -120,7 +120,7 @@ def test_the_table_is_a_dictionary(trained):
     trace, table = visit(agent, run, 999), defaultdict(lambda: np.zeros(36))
     following, listed = [*trace.states[1:], run.state], np.zeros(37, np.int64)
     assert not trace.ends.any()
-    for state, action, reward, _, after in zip(*trace, following, strict=True):
+    for state, action, reward, *_, after in zip(*trace, following, strict=True):
         allowed = listed[: agent.problem.task.options(after, -1, 0, listed)]
         target = reward + table.get(tuple(after), np.zeros(36))[allowed].max()
         table[tuple(state)][action] += 0.5 * (target - table[tuple(state)][action])

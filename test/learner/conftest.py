@@ -1,12 +1,19 @@
 import pytest
 
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import checkpoint, jit, settings
 from ifdd_ros.experiments.train import train
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("bulk") and not jit.ENABLED:
+        pytest.skip("too many steps for plain Python")
 
 
 @pytest.fixture(scope="session")
 def trained():
-    return train(settings.load(), 20_000)
+    if jit.ENABLED:
+        return train(settings.load(), 20_000)
+    return train(settings.load(None, ["learner.keep_best=false", "learner.xi=20"]), 300)
 
 
 @pytest.fixture

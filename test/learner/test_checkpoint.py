@@ -24,6 +24,7 @@ def rewrite(path, **changes):
         np.savez(path, **(dict(file) | changes))
 
 
+@pytest.mark.bulk
 @pytest.mark.parametrize("preset", [None, "paper"])
 @pytest.mark.parametrize("stop", [3000, 4321])  # at the end of an episode, and within one
 def test_stopping_and_going_on_gives_an_unbroken_run(tmp_path, preset, stop):

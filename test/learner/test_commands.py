@@ -19,6 +19,7 @@ def cli(capsys):
     return run
 
 
+@pytest.mark.bulk
 def test_train_then_evaluate_and_compare_agree(cli, tmp_path):
     out = tmp_path / "new" / "policy"
     trained = cli("train", "--steps", "5e3", "--seed", 3, "--out", out)
@@ -34,6 +35,7 @@ def test_train_then_evaluate_and_compare_agree(cli, tmp_path):
     assert cli("train", "--resume", out, "--steps", 10, "--out", out)["steps"] == 10
 
 
+@pytest.mark.bulk
 def test_compare_answers_what_if(cli, policy_file):
     def what_if(change):
         return cli(
@@ -46,12 +48,14 @@ def test_compare_answers_what_if(cli, policy_file):
     assert worse["policy"]["mean_return"] < 10_000
 
 
+@pytest.mark.bulk
 def test_the_paper_preset_crashes_as_the_paper_does(cli, tmp_path):
     result = cli("train", "--preset=paper", "--steps=20000", "--out", tmp_path / "paper.npz")
     assert result["crashes"] > 500
     assert result["validation_steps"] == 0
 
 
+@pytest.mark.bulk
 def test_bench_times_the_learner(cli):
     result = cli("bench", "--steps=200", "--seconds=0", "--preset=paper")
     assert result["steps"] == 200

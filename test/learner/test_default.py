@@ -28,6 +28,7 @@ def score(trained, episodes=40, policy=None):
     return evaluate(trained.settings, trained.policy if policy is None else policy, episodes)
 
 
+@pytest.mark.bulk
 @pytest.mark.parametrize("seed", range(3))
 def test_it_passes_13500_with_no_crash(seed):
     training = Training(settings.load(None, [f"learner.seed={seed}"]))
@@ -37,6 +38,7 @@ def test_it_passes_13500_with_no_crash(seed):
     assert result["crashes"] == training.terminals == 0
 
 
+@pytest.mark.bulk
 def test_discovery_brings_two_uavs_near_their_exact_optimum():
     returns = {
         features: score(train(settings.load(None, changes), 150_000), 200)["return"].mean
@@ -46,11 +48,13 @@ def test_discovery_brings_two_uavs_near_their_exact_optimum():
     assert returns["ifdd_plus"] > 0.97 * 7269 > returns["fixed"]
 
 
+@pytest.mark.bulk
 def test_a_fleet_too_large_to_list_beats_the_rule():
     trained = train(settings.load(None, ["mission.uavs=8", "mission.cameras=2"]), 20_000)
     assert score(trained, 15)["return"].mean > score(trained, 15, {})["return"].mean
 
 
+@pytest.mark.bulk
 def test_the_scale_of_the_rewards_changes_nothing():
     costs = "cover_reward=20480", "fuel_cost=1024", "crash_cost=51200"
     changes = (
@@ -62,6 +66,7 @@ def test_the_scale_of_the_rewards_changes_nothing():
     np.testing.assert_array_equal(large["theta"], 1024 * small["theta"])
 
 
+@pytest.mark.bulk
 def test_train_keeps_the_best_policy_rather_than_the_last(trained):
     changes = ["learner.alpha0=10", "learner.n0=1e9"]  # enough to wreck the weights
     training = Training(trained.settings.overridden(changes), trained)
@@ -71,6 +76,7 @@ def test_train_keeps_the_best_policy_rather_than_the_last(trained):
     np.testing.assert_array_equal(wrecked.policy["theta"], trained.policy["theta"])
 
 
+@pytest.mark.bulk
 @pytest.mark.parametrize("preset", [None, "paper"])
 def test_learning_goes_on_within_a_small_budget_and_says_so(preset):
     changes = ["learner.memory_mb=0.1", "learner.xi=10", "learner.keep_best=false"]
@@ -96,6 +102,7 @@ def test_act_is_guarded_and_deterministic_in_any_state(policy, rows):
     assert Patrol(policy.settings.mission).guard(rows, commands) == commands == policy.act(rows)
 
 
+@pytest.mark.bulk
 def test_equal_uavs_never_swap_places(policy):
     for fuel in range(3, 10):
         commands = policy.act([(2, fuel, 1, 1), (3, fuel, 1, 1), (1, 10, 1, 1), (1, 10, 1, 1)])
@@ -144,6 +151,7 @@ print(json.dumps([[policy.act(rows) for rows in {states}], theta.tolist()]))
     np.testing.assert_allclose(theta, compiled, rtol=1e-9)
 
 
+@pytest.mark.bulk
 def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
     """The mission counts whole steps, and so hides the gaps while UAVs change places."""
     paper_fleet = "mission={uavs: 4, motor_failure: .05, camera_failure: .05}", "aircraft=[]"
@@ -159,6 +167,7 @@ def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
     assert learned > rule
 
 
+@pytest.mark.bulk
 def test_features_do_not_run_away_when_failures_are_rare():
     changes = "mission.motor_failure=0.001", "mission.camera_failure=0.001", "learner.keep_best=no"
     assert len(train(settings.load(None, changes), 100_000).policy["theta"]) < 3000

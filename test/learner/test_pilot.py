@@ -6,14 +6,12 @@ import dataclasses
 import numpy as np
 import pytest
 
-from ifdd_ros import Policy, improver, jit, settings
+from ifdd_ros import Policy, improver, settings
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import train
 from ifdd_ros.missions.patrol import Patrol
 from ifdd_ros.pilot import Pilot
 from ifdd_sim.episodes import Episodes
-
-needs_numba = pytest.mark.skipif(not jit.ENABLED, reason="candidates are checked only with Numba")
 
 
 def fly(pilot, steps, mission=None, seed=0):
@@ -29,6 +27,7 @@ def fly(pilot, steps, mission=None, seed=0):
             choice = pilot.decide(world.rows, None)
 
 
+@pytest.mark.bulk
 @pytest.mark.parametrize("preset", [None, "paper"])
 def test_direct_learning_is_offline_training(preset):
     chosen = settings.load(None, ["control.learning=direct", "learner.keep_best=false"], preset)
@@ -48,6 +47,7 @@ def test_with_no_policy_the_rule_flies_while_the_learner_learns():
     assert pilot.snapshot().policy == {}
 
 
+@pytest.mark.bulk
 def test_by_default_a_given_policy_flies_unchanged_and_never_explores(trained):
     pilot, policy = (
         Pilot(settings.load(), trained, checks=False),
@@ -68,6 +68,7 @@ def test_it_learns_from_what_was_flown_not_from_what_it_asked(trained):
     assert {pilot.agent.features.encoder.meaning(feature).zone for feature in changed} == {0}
 
 
+@pytest.mark.bulk
 def test_failure_rates_are_estimated_from_the_flight():
     real = settings.load(None, ["mission.motor_failure=0.15", "mission.camera_failure=0.01"])
     pilot = Pilot(settings.load(), None, checks=False)
@@ -76,7 +77,7 @@ def test_failure_rates_are_estimated_from_the_flight():
     assert (seen.motor_failure, seen.camera_failure) == pytest.approx((0.15, 0.01), rel=0.2)
 
 
-@needs_numba
+@pytest.mark.bulk
 def test_a_ruined_learner_is_never_promoted(trained):
     ruined = trained.learner | {"theta": -trained.learner["theta"]}
     chosen = trained.settings.overridden(["control.rehearse=false"])
@@ -86,7 +87,7 @@ def test_a_ruined_learner_is_never_promoted(trained):
     )
 
 
-@needs_numba
+@pytest.mark.bulk
 def test_a_better_policy_takes_over_and_can_be_rolled_back(trained):
     chosen = settings.load(None, ["control.check_steps=5", "control.rehearse=false"])
     with contextlib.closing(Pilot(chosen, dataclasses.replace(trained, policy={}))) as pilot:

@@ -94,6 +94,7 @@ def test_the_rule_obeys_the_guard_in_any_state(mission, random):
         assert patrol.guard(rows, patrol.rule(rows)) == patrol.rule(rows)
 
 
+@pytest.mark.bulk
 @pytest.mark.parametrize(("uavs", "figure"), [(3, 9299), (4, 12157), (6, 14363)])
 def test_the_rule_matches_the_best_simple_variants(uavs, figure):
     score = evaluate(settings.load(None, [f"mission.uavs={uavs}"]), {}, 400).summary()
@@ -101,6 +102,7 @@ def test_the_rule_matches_the_best_simple_variants(uavs, figure):
     assert score["crashes"] == 0
 
 
+@pytest.mark.bulk
 @pytest.mark.parametrize("changes", [[], ["mission.rules=text"], ["mission.uavs=9"]])
 def test_random_guarded_commands_never_crash(changes):
     score = evaluate_guard(settings.load(None, changes), 50).summary()

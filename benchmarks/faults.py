@@ -35,7 +35,8 @@ def in_process(count):
     print(f"lowest charge in the air: {min(o.lowest_charge for o in outcomes):.1%}")
     print(f"coverage as flown for real: {statistics.mean(o.coverage for o in outcomes[1::2]):.1%}")
     print("commonest cuts:", sum((o.cuts for o in outcomes), Counter()).most_common(6))
-    print(*misread[:10], *(f"seed {i} ran dry" for i, o in enumerate(outcomes) if o.dry), sep="\n")
+    firsts = [(seed, o.misread[0]) for seed, o in enumerate(outcomes) if o.misread]
+    print(*firsts, *(f"seed {i} ran dry" for i, o in enumerate(outcomes) if o.dry), sep="\n")
     return total["dry"] + len(misread)
 
 

@@ -17,6 +17,12 @@ zones:                   # metres, east-north-up, in one site frame
   relay:  {position: [400, 0, 40], radius: 25}
   target: {position: [800, 0, 40], radius: 25}
 aircraft:                # origin: where each one is switched on, which is its pad at base
-  - {name: uav1, stack: mavros, origin: [0, -7, 0], battery: {reserve: 0.2}}
-  - {name: uav2, stack: mavros, origin: [0, 0, 0], battery: {reserve: 0.2}}
-  - {name: uav3, stack: mavros, origin: [0, 7, 0], battery: {reserve: 0.2}}
+  - &mavros
+    name: uav1
+    stack: mavros
+    origin: [0, -7, 0]
+    hardware_id: uas:///uas1                         # its motors' health, from /diagnostics
+    camera: {kind: age, topic: camera/camera_info}   # the camera works while this keeps coming
+    battery: {reserve: 0.2}
+  - {<<: *mavros, name: uav2, origin: [0, 0, 0], hardware_id: "uas:///uas2"}
+  - {<<: *mavros, name: uav3, origin: [0, 7, 0], hardware_id: "uas:///uas3"}

@@ -78,6 +78,7 @@ class Locator:
         self._live = False  # its readings are fresh and moving, wherever their origin is
         self._leaving = False  # when last placed, it was down and about to fly to its origin
         self._parked = False  # when last placed, it was down on a pad that it would not leave
+        self._sent_off = False  # it has been told to fly since its reading last changed
 
     def problem(self, now: float) -> str:
         if self._freeze.frozen:
@@ -86,9 +87,10 @@ class Locator:
 
     def vouch(self) -> None:
         """The operator's word that a lost aircraft stands on its own pad at home."""
-        if self.lost and self._live and self._local.value:
+        thawed = not self._sent_off or self._local.value != self._reading
+        if self.lost and self._live and self._local.value and thawed:
             self._anchor(self._pad, self._local.value)
-            self.lost, self._reading = False, None
+            self.lost, self._reading, self._sent_off = False, None, False
 
     def update(self, now: float, goal: int | None, homing: bool, armed: bool, units: float) -> None:
         """`homing`: while unseen it was on its way home, by our order or a pilot's."""
@@ -103,6 +105,9 @@ class Locator:
         # A real estimator that leaps while parked has restarted, even with no silence to show it.
         doubt = now <= self._doubt_until or not armed or (self._parked and self._freeze.noisy)
         if believed and reading and (doubt or not self.placed):
+            # Behind a frozen reading it may have flown, and then a reboot need show no jump.
+            restarted = not armed and now - self.seen >= _REBOOT_SECONDS and not self._fix
+            self.lost |= self._sent_off and restarted
             believed = self._check_origin(before, reading, homing, now)
         if not (believed and armed):
             self._doubt_until = now + self._control.stale_seconds
@@ -114,6 +119,8 @@ class Locator:
             self._reading, self.position = reading, (reading[0] + x, reading[1] + y, reading[2] + z)
             self.zone = self._site.locate(self.position, self.zone)
         self.seen, zone = now, self.zone
+        told = armed and goal not in (None, zone)
+        self._sent_off = reading == before and (self._sent_off or told)
         self._parked = self._leaving = False
         if zone is not None and self.position:
             self.last_zone, self.entered = zone, now
@@ -141,7 +148,9 @@ class Locator:
             at_zero = math.hypot(*reading) <= self._tolerance
             jumped = at_zero and math.dist(before[:2], reading[:2]) > self._tolerance
             if jumped and self._parked and not self._geodetic:
-                self._anchor(self.position, reading)  # it has not moved: its origin has
+                self.lost |= self._sent_off  # behind a frozen reading it may have flown
+                if not self.lost:
+                    self._anchor(self.position, reading)  # it has not moved: its origin has
             elif jumped and self._leaving:
                 self.lost |= now - self.seen >= max(_REBOOT_SECONDS, self._control.stale_seconds)
             elif jumped and homing and self._site.locate(self.origin, None) != self._site.home:

@@ -57,3 +57,12 @@ def test_whatever_happens_no_goal_is_beyond_the_fuel(script):
                 assert (one.charge - 0.2) / 0.075 + 0.501 >= (1 if goal == "relay" else 2)
                 assert one.motor or goal == "relay"
     assert all(row[0] >= 0 for state, _ in rig.pilot.lessons for row in state)
+
+
+def test_a_reboot_after_a_flight_behind_a_frozen_pose_never_moves_the_origin_wrongly():
+    script = "[{aircraft: uav1, kind: frozen_pose, step: 0, steps: 2.5},"
+    script += " {aircraft: uav1, kind: pack_swap, step: 0, steps: 2}]"
+    quiet = "simulation.faults={dropout: 0, link_loss: 0, delay: 0, nan: 0, frozen_pose: 0}"
+    outcome = fly(fault_settings(162, quiet, f"simulation.script={script}"), 30)
+    assert outcome.learned > 0
+    assert (outcome.dry, outcome.misread) == (0, [])

@@ -85,7 +85,9 @@ def act(path):
 
 if __name__ == "__main__":
     step_us, p99_us = map(float, sys.argv[1:] or (0, 0))
-    calls(p99_us)  # first, so that the commands find the cache warm
     with tempfile.TemporaryDirectory() as scratch:
-        commands(Path(scratch), step_us)
+        for preset in ([], ["--preset=paper"]):  # warms the cache
+            command("train", "--steps=1", "--out", Path(scratch, "policy.npz"), *preset)
+        commands(Path(scratch), step_us)  # first: a child's peak memory starts from this process's
+        calls(p99_us)
         act(Path(scratch, "policy.npz"))

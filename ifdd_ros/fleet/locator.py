@@ -87,9 +87,16 @@ class Locator:
 
     def vouch(self) -> None:
         """The operator's word that a lost aircraft stands on its own pad at home."""
-        thawed = not self._sent_off or self._local.value != self._reading
-        if self.lost and self._live and self._local.value and thawed:
-            self._anchor(self._pad, self._local.value)
+        reading = self._local.value
+        if not (self.lost and self._live and reading and self.origin):
+            return
+        # A reading that may be frozen must not become the origin. On that pad, a true one is near
+        # zero after a reboot, and else leads there from the old origin.
+        x, y, z = map(sum, zip(reading, self.origin, strict=True))
+        rebooted = math.hypot(*reading) <= self._site.radii[self._site.home]
+        unmoved = math.dist((x, y, z), self._pad) <= self._site.radii[self._site.home]
+        if (rebooted or unmoved) and not (self._sent_off and reading == self._reading):
+            self._anchor(self._pad, reading)
             self.lost, self._reading, self._sent_off = False, None, False
 
     def update(self, now: float, goal: int | None, homing: bool, armed: bool, units: float) -> None:
@@ -146,7 +153,11 @@ class Locator:
             return self.origin is not None and (fix is not None or not unseen)
         if before and self.position and self.origin and self._control.mode == "command":
             at_zero = math.hypot(*reading) <= self._tolerance
-            jumped = at_zero and math.dist(before[:2], reading[:2]) > self._tolerance
+            # After a silence on the pad even a small jump counts: missed ones would add up.
+            silent = self._parked and now - self.seen >= _REBOOT_SECONDS
+            jumped = at_zero and math.dist(before[:2], reading[:2]) > (
+                0 if silent else self._tolerance
+            )
             if jumped and self._parked and not self._geodetic:
                 self.lost |= self._sent_off  # behind a frozen reading it may have flown
                 if not self.lost:

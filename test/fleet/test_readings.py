@@ -348,3 +348,12 @@ def test_a_flight_to_base_in_a_silence_is_not_taken_for_a_reboot(height, lost):
     rig.messages["uav1/pose"] = None
     rig.run(12).put("uav1", (0, 0, height)).run(1)
     assert (first(rig).origin, bool(first(rig).taken)) == ((0, 0, 0), lost)
+
+
+def test_the_operators_word_never_anchors_a_reading_that_is_in_the_air():
+    rig = Rig(Scripted(RETREAT, LOITER)).put("uav1", "refuel").run(1)
+    rig.messages["uav1/pose"] = None
+    rig.run(12).put("uav1", (0, 0, 0)).run(1).put("uav1", "relay").run(1)
+    rig.fleet.let_back("uav1")
+    rig.run(5)
+    assert (first(rig).origin, bool(first(rig).taken)) == ((0, 0, 0), True)

@@ -153,11 +153,7 @@ class Locator:
             return self.origin is not None and (fix is not None or not unseen)
         if before and self.position and self.origin and self._control.mode == "command":
             at_zero = math.hypot(*reading) <= self._tolerance
-            # After a silence on the pad even a small jump counts: missed ones would add up.
-            silent = self._parked and now - self.seen >= _REBOOT_SECONDS
-            jumped = at_zero and math.dist(before[:2], reading[:2]) > (
-                0 if silent else self._tolerance
-            )
+            jumped = at_zero and math.dist(before[:2], reading[:2]) > self._tolerance
             if jumped and self._parked and not self._geodetic:
                 self.lost |= self._sent_off  # behind a frozen reading it may have flown
                 if not self.lost:

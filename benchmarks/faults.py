@@ -28,11 +28,12 @@ def in_process(count):
         outcomes = pool.map(mission, range(count), chunksize=1)
     total = {
         key: sum(getattr(o, key) for o in outcomes)
-        for key in ("dry", "faults", "decisions", "learned")
+        for key in ("dry", "faults", "decisions", "learned", "operator_calls")
     }
     misread = [(seed, error) for seed, o in enumerate(outcomes) for error in o.misread]
     print(f"{count} missions of {STEPS} steps: {total}, bad readings learned: {len(misread)}")
     print(f"lowest charge in the air: {min(o.lowest_charge for o in outcomes):.1%}")
+    print(f"worst origin in flight: {max(o.origin_error for o in outcomes):.2f} m out")
     print(f"coverage as flown for real: {statistics.mean(o.coverage for o in outcomes[1::2]):.1%}")
     print("commonest cuts:", sum((o.cuts for o in outcomes), Counter()).most_common(6))
     firsts = [(seed, o.misread[0]) for seed, o in enumerate(outcomes) if o.misread]

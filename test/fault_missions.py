@@ -1,9 +1,11 @@
 """Seeded missions full of faults through the fleet code, judged against the simulator's truth."""
 
+import json
 import math
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
+from fleet_rig import ZONES
 from ifdd_ros import settings as mission_file
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.onboard_simulated import SimulatedFleet
@@ -14,6 +16,7 @@ FAULTS = (
     " weak_pack: .01, pack_swap: .05, takeover: .003}"
 )
 STACKS = ("standard", "mavros", "px4", "ardupilot_dds", "aerostack2")
+ORIGINS = ("base", "own pads", "base", "measured")  # all but the last have no satellite fix
 TICKS_A_STEP = 15
 COARSE_TICKS = (
     "control.stale_seconds=22",
@@ -30,23 +33,32 @@ class Outcome:
     learned: int = 0
     coverage: float = 0.0
     lowest_charge: float = 1.0  # in the air
+    origin_error: float = 0.0  # metres, the most while it flew to a goal
+    operator_calls: int = 0  # to place an aircraft that may have rebooted unseen
     misread: list = field(default_factory=list)
     cuts: Counter = field(default_factory=Counter)
 
 
-def fleet_on(stack):
+def fleet_on(stack, origins=False):
     """Four aircraft on this stack, with a health topic for the parts that it does not report."""
     parts = "camera: {topic: health}"
     if stack != "px4":
         parts += ", motor: {topic: health, name: motor, keys: []}"
-    entries = (f"{{name: uav{number}, stack: {stack}, {parts}}}" for number in "1234")
+    entries = (
+        f"{{name: uav{number}, stack: {stack}, {parts}{origins * f', origin: [0, {north}, 0]'}}}"
+        for number, north in enumerate((-7, -7 / 3, 7 / 3, 7), 1)
+    )
     return f"aircraft=[{', '.join(entries)}]"
 
 
 def fault_settings(seed, *overrides):
-    """The seed also picks the flight stack."""
-    aircraft = fleet_on(STACKS[seed % len(STACKS)])
+    """The seed also picks the flight stack, and its tens pick how the origins are known."""
+    origins = ORIGINS[seed // 10 % len(ORIGINS)]
+    aircraft = fleet_on(STACKS[seed % len(STACKS)], origins == "own pads")
     given = [simulation.ON, f"simulation.seed={seed}", aircraft, FAULTS, *COARSE_TICKS]
+    if origins == "measured":
+        zones = ZONES | {"base": ZONES["base"] | {"latitude": 45, "longitude": 7}}
+        given.append(f"zones={json.dumps(zones)}")
     return mission_file.load(None, [*given, *overrides])
 
 
@@ -73,17 +85,18 @@ def fly(settings, steps, pilot=None, ticks_a_step=TICKS_A_STEP, watch=None):
             simulated.command(index, fleet.goal(index), one.origin)
             waited[index] = waited[index] + 1 if one.taken and not craft.airborne else 0
             if waited[index] and not craft.pilot:  # the operator does as she is told
-                if one.locator.lost and craft.position != craft.home:
-                    craft.position, craft.zone, craft.setpoint, waited[index] = (
-                        craft.home,
-                        1,
-                        None,
-                        0,
-                    )
+                if one.locator.origin.lost and craft.position != craft.home:
+                    craft.position, craft.zone, craft.setpoint = craft.home, 1, None
+                    waited[index] = 0
                 elif waited[index] > recent.maxlen:
+                    lost = one.locator.origin.lost
                     fleet.let_back(one.name)
+                    outcome.operator_calls += lost and not one.locator.origin.lost
             if craft.airborne:
                 outcome.lowest_charge = min(outcome.lowest_charge, craft.charge)
+                if fleet.goal(index) and not craft.pilot:
+                    error = math.dist(one.origin, craft.origin)
+                    outcome.origin_error = max(outcome.origin_error, error)
         if watch:
             watch(fleet, world, decision)
     outcome.dry, outcome.faults = world.crashes, world.faults.count

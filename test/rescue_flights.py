@@ -95,7 +95,7 @@ class Flight:
             waits = one.taken and not craft.airborne and not craft.pilot
             self._grounded[index] = self._grounded[index] + 1 if waits else 0
             if self._grounded[index] > 5:  # the operator does as she is told
-                if one.locator.lost:
+                if one.locator.origin.lost:
                     craft.position, craft.zone, craft.setpoint = craft.home, 0, None
                 fleet.let_back(one.name)
             if craft.airborne:

@@ -7,7 +7,8 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import sources
 from ifdd_ros.fleet.channel import Channel, Part
 from ifdd_ros.fleet.gauge import Gauge
-from ifdd_ros.fleet.locator import ZERO, Locator
+from ifdd_ros.fleet.locator import Locator
+from ifdd_ros.fleet.origins import ZERO, MeasuredOrigin, Origin, ReckonedOrigin
 from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
@@ -24,8 +25,14 @@ class Tracker:
     """Feed its `channels`, call `update`, and read. While `problem` is set the rest may be old."""
 
     def __init__(
-        self, settings: Settings, site: Site, index: int, ignored: Collection[str] = ()
+        self,
+        settings: Settings,
+        site: Site,
+        index: int,
+        ignored: Collection[str] = (),
+        commanded: bool = True,
     ) -> None:
+        """Only whoever `commanded` an aircraft knows enough to work out where it rebooted."""
         aircraft, control = settings.aircraft[index], settings.control
         self.name = aircraft.name
         self.problem = "nothing has been heard"
@@ -43,7 +50,8 @@ class Tracker:
         self.gauge = Gauge(stack.battery, settings.mission.fuel, step)
         read_battery = sources.battery_reader(stack.battery, f"aircraft[{index}].battery")
         self._battery = self._listen("battery", stack.battery, read_battery, stack.battery.pack)
-        self.locator = self._listen_to_position(settings, site, index, stack)
+        commanded &= control.mode == "command"
+        self.locator = self._listen_to_position(index, stack, commanded)
         self._motor = self._listen_to_part("motor", stack.motor)
         self._camera = self._listen_to_part("camera", stack.camera)
         self._mode = None
@@ -59,17 +67,17 @@ class Tracker:
 
     @property
     def origin(self) -> Point | None:
-        return self.locator.origin
+        return self.locator.origin.point
 
     @origin.setter
     def origin(self, point: Point) -> None:
-        self.locator.origin = point
+        self.locator.origin.point = point
 
     @property
     def restarted(self) -> bool:
         """Its origin has moved, and no satellite fix could tell a new server so."""
-        measured = any(channel.role == "fix" for channel in self.channels)
-        return not measured and self.origin != (self._aircraft.origin or ZERO)
+        reckoned = isinstance(self.locator.origin, ReckonedOrigin)
+        return reckoned and self.origin != (self._aircraft.origin or ZERO)
 
     @property
     def last_zone(self) -> int | None:
@@ -102,8 +110,7 @@ class Tracker:
         mode = self._mode.value if self._mode and now <= self._mode.expires else None
         if mode:
             self.armed = mode.armed is not False
-        homing = self.goal == self._site.home or bool(self.taken)
-        locator.update(now, self.goal, homing, self.armed, self.gauge.units)
+        locator.update(now, self.goal, self.armed, bool(self.taken), self.gauge.units)
         self.position, self.zone, self.placed = locator.position, locator.zone, locator.placed
         if now <= battery.expires and battery.value:
             self.gauge.update(battery.value, now, self.placed and self._rests())
@@ -113,7 +120,7 @@ class Tracker:
             self.camera = self._camera.works(now)
         if mode:
             self._watch_mode(mode)
-        if locator.lost:
+        if locator.origin.lost:
             self.taken = _LOST
         self.problem = problem or self._implausible(now)
 
@@ -153,26 +160,24 @@ class Tracker:
             self.shared.add(channel.topic)
         return channel
 
-    def _listen_to_position(
-        self, settings: Settings, site: Site, index: int, stack: Stack
-    ) -> Locator:
-        aircraft, geodetic = self._aircraft, stack.position.frame == "geodetic"
+    def _listen_to_position(self, index: int, stack: Stack, commanded: bool) -> Locator:
+        aircraft, site, geodetic = self._aircraft, self._site, stack.position.frame == "geodetic"
         if geodetic and site.datum is None:
             raise InputError(
                 f"aircraft[{index}].position.frame: geodetic needs a zone's latitude and longitude"
             )
         read = sources.position_reader(stack.position, site.datum)
-        local, fix = self._listen("position", stack.position, read), None
-        wanted = aircraft.origin is None or aircraft.fix.topic != PRESET
+        readings, origin = self._listen("position", stack.position, read), aircraft.origin
+        wanted = origin is None or aircraft.fix.topic != PRESET
+        kept = Origin(origin or ZERO)
         if wanted and site.datum and stack.fix.topic and not geodetic:
             fix = self._listen("fix", stack.fix, sources.position_reader(stack.fix, site.datum))
-        names = [one.name for one in settings.aircraft]
-        east, north, _ = settings.onboard.lay_lanes(site.centres, site.radii, names, site.legs)[
-            index
-        ]
-        x, y, z = site.centres[site.home]
-        origin = aircraft.origin or (None if fix else ZERO)
-        return Locator(site, self._control, local, fix, origin, (x + east, y + north, z), geodetic)
+            kept = MeasuredOrigin(origin, site, fix)
+        elif commanded and not geodetic:
+            east, north, _ = site.lanes[index]
+            pads = [(x + east, y + north, z) for x, y, z in site.centres[: len(site.pads)]]
+            kept = ReckonedOrigin(origin or ZERO, site, self._control, pads)
+        return Locator(site, self._control, readings, kept, geodetic)
 
     def _listen_to_part(self, role: str, source: HealthSource) -> Part | None:
         if source.topic is None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.channel import Channel
+from ifdd_ros.fleet.locator import REJOINING
 from ifdd_ros.fleet.orders import (
     Choice,
     Commands,
@@ -31,7 +32,6 @@ _EPSILON = 1e-6  # of a step; a sum of tick periods is not exact
 _REORDERING = 1e-7  # seconds of rounding, which are no rewind
 _BLIND_SECONDS = 10.0
 _MAX_EVENTS = 1000
-_REJOINING = "its readings have only just come back"
 _DISPATCHERS: dict[str, Callable[[Settings, Site, list[Tracker]], Dispatcher]] = {
     "pst": PatrolDispatcher,
     "psm": PatrolDispatcher,
@@ -148,7 +148,7 @@ class Fleet:
     def goal(self, index: int) -> Point | None:
         """An aircraft's goal, east, north and up from its own origin."""
         locator, point = self.aircraft[index].locator, self.orders[index].point
-        origin = locator.origin
+        origin = locator.origin.point
         # Unseen for long, it may reboot, and the goal would then lead elsewhere. With none, its
         # onboard node takes it home or keeps it down.
         if point is None or origin is None or self._now - locator.seen > self._blind_seconds:
@@ -196,7 +196,7 @@ class Fleet:
                 settling = self._step is not None and one.problem
                 self._rejoins[index] = now + self._rejoin_seconds if settling else now
             elif now < self._rejoins[index]:  # or a flickering source would restart every step
-                why = _REJOINING
+                why = REJOINING
             if why != self.away[index]:
                 self._change_availability(index, one, why)
             if (one.motor, one.camera) != self._health[index]:
@@ -206,7 +206,7 @@ class Fleet:
         before, self.away[index] = self.away[index], why
         if self._step is None:
             return
-        if why != _REJOINING:
+        if why != REJOINING:
             self._note(bool(why), f"{one.name} is out: {why}" if why else f"{one.name} is back")
         if (
             not before

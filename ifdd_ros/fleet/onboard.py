@@ -44,11 +44,11 @@ class Onboard:
                 "latitude and longitude are tied to that by `fix`"
             )
         self.state, self.following = "waiting for its position", False
-        self._tracker = Tracker(settings, site, index)
+        self._tracker = Tracker(settings, site, index, commanded=False)
         self.channels = {
             c.topic: c for c in self._tracker.channels if c.role in ("position", "fix")
         }
-        self.lanes = settings.onboard.lay_lanes(site.centres, site.radii, names, site.legs)
+        self.lanes = site.lanes
         self._lane = self.lanes[index]
         self._ground = site.ground
         lowest = min(
@@ -151,17 +151,14 @@ class Onboard:
         if tracker.position != self._seen:
             if now - self._moved > self._stale + self._lead:
                 self._carrot = None
+                if self._landed:  # it may have rebooted, and the last goal would then mislead it
+                    self._goal = None
             self._seen, self._moved = tracker.position, now
         frozen = self._carrot is not None and now - self._moved > self._stale
         return None if frozen else tracker.position
 
     def _floor(self, point: Point) -> float:
-        zone = self._site.locate(point, None)
-        return (
-            self._site.centres[zone][2]
-            if zone in self._site.pads and zone is not None
-            else self._ground
-        )
+        return self._site.floor(self._site.locate(point, None))
 
     def _home(self, here: Point) -> tuple[Point, float | None]:
         zone = self._site.locate(here, None)

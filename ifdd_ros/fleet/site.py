@@ -25,10 +25,18 @@ class Site:
         self.pads = tuple(range(self.home + 1))  # the zones that are on the ground
         self.ground = max(self.centres[zone][2] for zone in self.pads)
         self.level = min(centre[2] for centre in self.centres[len(self.pads) :])
+        self.tolerance = min(3.0, self.radii[self.home] / 2)  # metres by which a place may be out
+        self.noise = self.tolerance / 6  # the largest shift that could be a sensor's
         self.legs = settings.mission.legs
+        names = [one.name for one in settings.aircraft]
+        self.lanes = settings.onboard.lay_lanes(self.centres, self.radii, names, self.legs)
         around = neighbours(self.legs)
         self.hops = [hops(around, zone) for zone in range(len(around))]
         self.longest_leg = max(self.distance(self.centres[a], b) for a, b in self.legs)
+
+    def floor(self, zone: int | None) -> float:
+        """The height of the ground in a zone, or between zones."""
+        return self.centres[zone][2] if zone is not None and zone in self.pads else self.ground
 
     def is_low(self, point: Point) -> bool:
         """Whether `point` is a perch: nearer to the ground than to the flying height."""

@@ -12,6 +12,7 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.settings.schema import limits
 
 PRESET = "preset"
+LOGGED = "logged"  # the type of a source that is read from a log with no ROS types
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from ifdd_sim.airframe import SERVICE_STEPS, Airframe
 
 _THIRST = (0.9, 1.1)  # how packs differ from the model's
 _DISARM, _POWER_OFF, _ARM = 0.2, 0.3, 1.0  # steps after landing, in a swap that reboots it
+_BOOT_SECONDS = 15.0
 _REBOOT_MOVES_ORIGIN = ("standard", "mavros", "px4", "ardupilot_dds")
 
 
@@ -21,7 +22,7 @@ class Crew:
             self._fly(craft)
         if craft.airborne or craft.zone != self._home:
             self._fresh = False
-        elif not self._fresh and craft.parked >= SERVICE_STEPS:
+        elif not self._fresh and craft.parked >= self._service_steps(craft):
             self._change_pack(craft)
         elif not self._fresh and "pack_swap" in craft.faults:
             craft.armed, craft.powered = craft.parked < _DISARM, craft.parked < _POWER_OFF
@@ -30,6 +31,12 @@ class Crew:
             del craft.faults["pack_swap"]
         elif self._fresh:  # it stays on the charger
             craft.charge = max(craft.charge, self._least(craft))
+
+    @staticmethod
+    def _service_steps(craft: Airframe) -> float:
+        """However short a step is, an autopilot takes its time to boot."""
+        booted = _POWER_OFF + _BOOT_SECONDS / craft.performance.step_seconds
+        return SERVICE_STEPS if craft.powered else max(SERVICE_STEPS, booted)
 
     def _fly(self, craft: Airframe) -> None:
         """The pilot flies it home level, lands it, and hands it back no sooner than that."""

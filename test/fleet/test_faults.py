@@ -6,14 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fault_missions import STACKS, fault_settings, fly
+from fault_missions import fault_settings, fly
 from fleet_rig import BETWEEN, CENTRES, Rig, Scripted, battery, health, pose
 
 
-@pytest.mark.parametrize("seed", range(len(STACKS)))
+@pytest.mark.parametrize("seed", [0, 11, 22, 33, 4])  # every stack, and every kind of origin
 def test_no_aircraft_runs_dry_and_no_bad_reading_is_learned(seed):
     outcome = fly(fault_settings(seed), 200)
     assert (outcome.dry, outcome.misread) == (0, [])
+    assert outcome.origin_error < 3
     assert outcome.faults > 30
     assert outcome.learned > 20
     assert outcome.coverage > 0.3
@@ -63,6 +64,6 @@ def test_a_reboot_after_a_flight_behind_a_frozen_pose_never_moves_the_origin_wro
     script = "[{aircraft: uav1, kind: frozen_pose, step: 0, steps: 2.5},"
     script += " {aircraft: uav1, kind: pack_swap, step: 0, steps: 2}]"
     quiet = "simulation.faults={dropout: 0, link_loss: 0, delay: 0, nan: 0, frozen_pose: 0}"
-    outcome = fly(fault_settings(162, quiet, f"simulation.script={script}"), 30)
+    outcome = fly(fault_settings(2, quiet, f"simulation.script={script}"), 30)
     assert outcome.learned > 0
     assert (outcome.dry, outcome.misread) == (0, [])

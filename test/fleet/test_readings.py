@@ -323,37 +323,3 @@ def test_a_position_whose_noise_stops_is_frozen_even_in_a_hover():
     rig = flying()
     rig.messages["uav1/pose"] = noisy((800, 0, 40))
     assert rig.run(10).put("uav1", "target").run(3).fleet.away[0] == "its position is frozen"
-
-
-def test_a_quick_reboot_on_the_pad_moves_the_origin():
-    rig = flying()
-    rig.messages["uav1/pose"] = noisy((50, 0, 0))
-    assert first(rig.run(10).put("uav1", (0, 0, 0)).run(1)).zone == 1
-
-
-def test_a_reboot_that_nobody_saw_waits_for_the_operator():
-    rig = flying().run(1)
-    rig.messages["uav1/pose"] = None
-    assert rig.run(5).fleet.goal(0) == (50, 0, 0)
-    assert rig.run(10).fleet.goal(0) is None  # after a reboot, that goal would lead elsewhere
-    assert "rebooted" in rig.put("uav1", (0, 0, 0), 10).run(5).fleet.away[0]
-    assert rig.fleet.goal(0) is None
-    rig.fleet.let_back("uav1")
-    assert first(rig.run(5)).zone == 1
-
-
-@pytest.mark.parametrize(("height", "lost"), [(23, False), (0, True)])
-def test_a_flight_to_base_in_a_silence_is_not_taken_for_a_reboot(height, lost):
-    rig = Rig(Scripted(RETREAT, LOITER)).put("uav1", "refuel").run(1)
-    rig.messages["uav1/pose"] = None
-    rig.run(12).put("uav1", (0, 0, height)).run(1)
-    assert (first(rig).origin, bool(first(rig).taken)) == ((0, 0, 0), lost)
-
-
-def test_the_operators_word_never_anchors_a_reading_that_is_in_the_air():
-    rig = Rig(Scripted(RETREAT, LOITER)).put("uav1", "refuel").run(1)
-    rig.messages["uav1/pose"] = None
-    rig.run(12).put("uav1", (0, 0, 0)).run(1).put("uav1", "relay").run(1)
-    rig.fleet.let_back("uav1")
-    rig.run(5)
-    assert (first(rig).origin, bool(first(rig).taken)) == ((0, 0, 0), True)

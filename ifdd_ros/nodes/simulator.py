@@ -26,6 +26,7 @@ from ifdd_sim.world import Lockstep, World
 
 _STATUS_SECONDS = 0.1
 _PATIENCE = 0.5  # seconds of the wall clock to wait for the server
+_DISCOVERY_SECONDS = 10.0
 _SLOWEST, _DOUBLINGS = 4.0, 8  # a ramp's first steps a second, and how often that doubles
 
 
@@ -123,9 +124,12 @@ class FlightSimulator(Simulator):
 
     def _tick_on_own_clock(self) -> None:
         """The clock waits for a busy server, which would otherwise see a flight full of gaps."""
+        now = time.monotonic()
         ahead = self.world.time - self._answered >= self._window
-        if ahead and time.monotonic() - self._answered_at < _PATIENCE:
+        if ahead and now - self._answered_at < _PATIENCE:
             return
+        if not self._answered and now - self._ticked < _DISCOVERY_SECONDS:
+            self._answered_at = now - _PATIENCE * 0.8  # it creeps until a server has found it
         self._advance(self._period, 0.0)
         self._send_clock(SimpleNamespace(clock=stamp(self.world.time)))
 

@@ -84,20 +84,26 @@ def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(
     server = start("serve", *options)
     ros.until(lambda: ros.node.count_subscribers("/clock"))
     simulator = start("simulate", *options)
-    ros.until(
-        lambda: len(decisions) > 40 and statuses and json.loads(statuses[-1].data)["steps"] > 25
-    )
+
+    def flown():
+        return {goal for message in decisions for goal in json.loads(message.data)["goals"]}
+
+    def covered_steps():
+        status = json.loads(statuses[-1].data)
+        return status["coverage"] * status["steps"]
+
+    # Where the faults fall on the clock depends on the computer, so wait for each thing to show.
+    ros.until(lambda: len(decisions) > 40 and statuses and covered_steps() > 5)
+    ros.until(lambda: {"refuel", "relay", "target"} <= flown())
+    for fault in ("is stale", "is delayed", "is invalid"):
+        ros.until(lambda fault=fault: fault in server.stderr)
 
     outside = {
         name for name, _ in ros.node.get_topic_names_and_types() if not name.startswith("/sim/")
     }
     assert outside <= {"/clock", "/rosout", "/parameter_events", "/ifdd_ros/servers"}
     assert simulator.stop() == server.stop() == 0
-    status = json.loads(statuses[-1].data)
-    assert status["crashes"] == 0 and status["coverage"] > 0.1
-    flown = {goal for message in decisions for goal in json.loads(message.data)["goals"]}
-    assert {"refuel", "relay", "target"} <= flown
-    assert all(fault in server.stderr for fault in ("is stale", "is delayed", "is invalid"))
+    assert json.loads(statuses[-1].data)["crashes"] == 0
 
 
 def test_real_time_ends_after_its_steps_and_publishes_no_clock(ros, start):

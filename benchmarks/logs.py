@@ -1,10 +1,14 @@
-"""Replay of a large bag, beside a plain rosbags loop that only decodes the same topics.
+"""Every log format through `inspect` and `replay`, beside its library's plain reading loop.
 
-Usage: python benchmarks/logs.py [MILLIONS ...]. The default is 1 and 10 million messages.
+Figures are the CPU time and peak memory of whole processes. `--huge` runs an MCAP bag of 1 and 10
+million messages instead. Names on the line pick formats, or `views` for `report` and `explain`.
 """
 
+import argparse
+import itertools
 import json
 import os
+import random
 import struct
 import subprocess
 import sys
@@ -14,45 +18,116 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 UAVS, STEP = 4, 150
-PEER = """
-import sys
-from pathlib import Path
+SMALL, LARGE = 30_000, 300_000  # Messages; a CSV row counts as four.
+SITE = f"""
+mission: {{uavs: {UAVS}}}
+control: {{step_seconds: {STEP}}}
+zones:
+  base:   {{position: [0, 0, 0], radius: 10, latitude: 47.0, longitude: 8.0}}
+  refuel: {{position: [50, 0, 0], radius: 10}}
+  relay:  {{position: [400, 0, 40], radius: 25}}
+  target: {{position: [800, 0, 40], radius: 25}}
+aircraft: [{", ".join(f"{{name: uav{uav + 1}, origin: [0, 0, 0]}}" for uav in range(UAVS))}]
+"""
+ROSBAGS = """
 from rosbags.highlevel import AnyReader
-with AnyReader([Path(sys.argv[1])]) as reader:
+with AnyReader([path]) as reader:
     for connection, _, data in reader.messages():
         reader.deserialize(data, connection.msgtype)
 """
+PYMAVLINK = """
+from pymavlink import mavutil
+link = mavutil.mavlink_connection(str(path))
+while link.recv_msg():
+    pass
+"""
+PYULOG = "import pyulog; pyulog.ULog(str(path))"
+CSV = """
+import csv
+for row in csv.DictReader(path.open()):
+    [float(row[name]) for name in ("time", "x", "y", "battery")]
+"""
+# The file's ending, the messages that a reading makes, and the peer.
+FORMATS = {
+    "mcap": ("", 3, ROSBAGS),
+    "sqlite3": ("", 3, ROSBAGS),
+    "ros1": (".bag", 3, ROSBAGS),
+    "ulog": (".ulg", 3, PYULOG),
+    "tlog": (".tlog", 2, PYMAVLINK),
+    "dataflash": (".bin", 3, PYMAVLINK),
+    "csv": (".csv", 4, CSV),
+}
 
 
-def write_bag(path, storage, count, hertz):
-    """Four aircraft fly the rotation rule, and each publishes three topics."""
-    from rosbags import rosbag2
+def write_bag(path, kind, flight):
+    """Patches templates, since serializing each message would take minutes."""
+    from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
 
-    from flight_logs import START, readings, ros_messages, rule_flight
+    from flight_logs import START, ros_messages
 
-    store, templates, connections = get_typestore(Stores.ROS2_JAZZY), {}, {}
-    states = rule_flight(UAVS, count // (3 * UAVS * hertz * STEP) + 1)
-    with rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[storage]) as writer:
-        for reading, _ in zip(
-            readings(states, hertz * STEP, STEP), range(count // 3), strict=False
-        ):
-            if reading[4:] not in templates:  # Serializing each message would take minutes.
+    ros1, templates, connections = kind == "ros1", {}, {}
+    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+    serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
+    plugin = None if ros1 else rosbag2.StoragePlugin[kind.upper()]
+    writer = (
+        rosbag1.Writer(path) if ros1 else rosbag2.Writer(path, version=8, storage_plugin=plugin)
+    )
+    with writer:
+        for reading in flight:
+            if reading[4:] not in templates:
                 templates[reading[4:]] = [
-                    (name, m.__msgtype__, bytearray(store.serialize_cdr(m, m.__msgtype__)))
+                    (name, m.__msgtype__, bytearray(serialize(m, m.__msgtype__)))
                     for name, m in ros_messages(store, reading)
                 ]
             stamp = START * 10**9 + round(reading.time * 1e9)
-            for name, kind, data in templates[reading[4:]]:
+            for name, type_name, data in templates[reading[4:]]:
                 struct.pack_into("<iI", data, 4, *divmod(stamp, 10**9))
                 if name == "pose":
-                    struct.pack_into("<d", data, 20, reading.east)
+                    struct.pack_into("<d", data, 20 - ros1, reading.east)
                 elif name == "battery":
-                    struct.pack_into("<f", data, 44, reading.charge)
+                    struct.pack_into("<f", data, 44 - ros1, reading.charge)
                 topic = f"/uav{reading.uav + 1}/{name}"
                 if topic not in connections:
-                    connections[topic] = writer.add_connection(topic, kind, typestore=store)
+                    connections[topic] = writer.add_connection(topic, type_name, typestore=store)
                 writer.write(connections[topic], stamp, bytes(data))
+
+
+def write(folder, kind, count, hertz):
+    """Four aircraft fly the rotation rule. No two of their positions are quite the same."""
+    import flight_logs
+
+    ending, per_reading, _ = FORMATS[kind]
+    count, noise = int(count) // per_reading, random.Random(0).random
+    states = flight_logs.rule_flight(UAVS, count // (UAVS * int(hertz) * STEP) + 1)
+    flight = itertools.islice(flight_logs.readings(states, int(hertz) * STEP, STEP), count + UAVS)
+    flight = (reading._replace(east=reading.east + 4 * noise()) for reading in flight)
+    path = Path(folder) / f"fleet{ending}"
+    if kind in ("ulog", "dataflash"):
+        flight, writer = list(flight), getattr(flight_logs, f"write_{kind}")
+        for uav in range(UAVS):
+            writer(path.with_stem(f"uav{uav + 1}"), flight_logs.of(uav, flight))
+    elif kind in ("tlog", "csv"):
+        getattr(flight_logs, f"write_{kind}")(path, flight)
+    else:
+        write_bag(path, kind, flight)
+
+
+def record(folder, steps):
+    """The decisions of a trained policy's flight, repeated up to that many steps."""
+    import fault_missions
+    import recordings
+    from ifdd_ros import checkpoint
+    from ifdd_ros.experiments.train import train
+
+    site, folder = fault_missions.fault_settings(0, "control.decide_seconds=60"), Path(folder)
+    policy = train(site, 10_000)
+    flown = recordings.fly(folder / "flown", site, 100, policy)
+    for count in (int(steps) // 10, int(steps)):
+        records = zip(range(count), itertools.cycle(flown))
+        step_seconds = site.control.step_seconds
+        records = [one | {"step": i, "time": i * step_seconds} for i, one in records]
+        checkpoint.save(policy, recordings.write(folder / str(count), site, records) / "start.npz")
 
 
 def measure(*words):
@@ -64,30 +139,77 @@ def measure(*words):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
 
 
-def main(millions):
-    print(f"{'CPU time of the whole command':<46}replay s    MB  steps  rosbags s  ratio")
-    cases = [("MCAP", size, 50) for size in millions]
-    for storage, size, hertz in [*cases, ("SQLITE3", millions[0], 50), ("MCAP", millions[0], 5)]:
-        with tempfile.TemporaryDirectory() as name:
-            bag, config = Path(name) / "bag", Path(name) / "site.yaml"
-            measure(__file__, "--write", bag, storage, int(size * 1e6) + 2, hertz)
-            config.write_text(f"simulation: {{enabled: true}}\ncontrol: {{step_seconds: {STEP}}}")
-            replay = ("-m", "ifdd_ros", "replay", bag, "--config", config, "--json", "--out")
-            replay += (Path(name) / "policy.npz",)
-            first = (storage, size, hertz) == cases[0]
-            if first:
-                measure(*replay)  # Compiles the learner, if it must.
-            peer = measure("-c", PEER, bag)[0] if size == millions[0] else None
-            for options in ((), ("--rate", "20"))[: 1 + first]:
-                seconds, memory, output = measure(*replay, *options)
-                what = f"{storage.lower()}, {size:g} million at {hertz} Hz {' '.join(options)}"
-                beside = f"{peer:>11.1f}{peer / seconds:>6.1f}x" if peer else ""
-                steps = json.loads(output)["transitions"]
-                print(f"{what:<46}{seconds:>8.1f}{memory:>6.0f}{steps:>7}{beside}", flush=True)
+def ours(*words):
+    seconds, memory, output = measure("-m", "ifdd_ros", *words, "--json")
+    return seconds, memory, json.loads(output)
+
+
+def row(what, *cells):
+    texts = (c if isinstance(c, str) else f"{c[0]:.1f} s {c[1]:4.0f} MB" for c in cells)
+    print(f"{what:<40}" + "".join(f"{text:>16}" for text in texts), flush=True)
+
+
+def time_format(home, kind, count, hertz, rates=(), beside=True):
+    site = home / "site.yaml"
+    with tempfile.TemporaryDirectory() as folder:
+        measure(__file__, "--write", folder, kind, count, hertz)  # Or we would pass on its memory.
+        loop = "import pathlib, sys\nfor path in pathlib.Path(sys.argv[1]).iterdir():\n "
+        peer = beside and measure("-c", loop + FORMATS[kind][2].replace("\n", "\n "), folder)
+        for rate in (None, *rates):
+            words = folder, "--config", site, *(("--rate", rate) if rate else ())
+            inspect = ours("inspect", *words)
+            assert inspect[2]["messages"] >= count
+            assert not inspect[2]["damaged"]
+            replay = inspect[2]["transitions"] and ours("replay", *words, "--out", home / "out.npz")
+            what = f"{kind}, {count:,} at {hertz} Hz" + (f", --rate {rate}" if rate else "")
+            ratios = [
+                f"{peer[0] / one[0]:.1f}x" if one and peer else "" for one in (inspect, replay)
+            ]
+            row(what, inspect, replay or "under a step", peer or "", " ".join(ratios))
+
+
+def time_views(home, steps=50_000):
+    measure(__file__, "--record", home, steps)
+    page, policy = ("--out", home / "page.html"), home / str(steps) / "start.npz"
+    state = "--state", "target,2", "relay,7", "refuel,10", "refuel,4"
+    ours("report", home / "flown", *page)  # Compiles, if it must.
+    row("", "report", "explain", "inspect")
+    for count in (steps // 10, steps):
+        bag = home / str(count)
+        explain = ours("explain", bag, "--step", count - 50)
+        row(
+            f"a recording of {count:,} steps",
+            ours("report", bag, *page),
+            explain,
+            ours("inspect", bag),
+        )
+    row("a policy", ours("report", policy, *page), ours("explain", policy, *state))
+
+
+def main(home, names, huge):
+    (home / "site.yaml").write_text(SITE)
+    (home / "first").mkdir()
+    measure(__file__, "--write", home / "first", "csv", 3000, 1)
+    ours("replay", home / "first", "--config", home / "site.yaml", "--out", home / "out.npz")
+    row("", "inspect", "replay", "the library", "times as fast")
+    if huge:
+        time_format(home, "mcap", 10**6, 50, rates=[20])
+        time_format(home, "mcap", 10**7, 50, beside=False)
+        return
+    for kind in (name for name in names if name in FORMATS):
+        time_format(home, kind, SMALL, 5)
+        time_format(home, kind, LARGE, 5)
+        time_format(home, kind, LARGE, 50, rates=[20] * (kind == "mcap"))
+    if "views" in names:
+        time_views(home)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--write"]:  # A process of its own: children inherit its peak memory.
-        write_bag(Path(sys.argv[2]), sys.argv[3], *map(int, sys.argv[4:]))
+    if helper := {"--write": write, "--record": record}.get("".join(sys.argv[1:2])):
+        helper(*sys.argv[2:])
     else:
-        main([float(word) for word in sys.argv[1:]] or [1, 10])
+        parser = argparse.ArgumentParser(description=__doc__)
+        parser.add_argument("names", nargs="*", default=[*FORMATS, "views"])
+        parser.add_argument("--huge", action="store_true")
+        with tempfile.TemporaryDirectory() as name:
+            main(Path(name), **vars(parser.parse_args()))

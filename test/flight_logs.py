@@ -179,9 +179,10 @@ def write_ulog(path, flight, boot=-100, gps=True):
 
 
 def write_tlog(path, flight=None):
+    link = mavlink.MAVLink(None, srcComponent=1)
     with path.open("wb") as stream:
         for r in flight or readings():
-            link = mavlink.MAVLink(None, srcSystem=r.uav + 1, srcComponent=1)
+            link.srcSystem = r.uav + 1
             latitude, longitude = (round(x * 1e7) for x in DATUM.to_geodetic(r.east, 0))
             status = (0x8000, 0x8000, 0x8000 * r.motor, 0, 16000, -1, round(r.charge * 100))
             for message in (

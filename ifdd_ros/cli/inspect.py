@@ -7,24 +7,24 @@ import itertools
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timezone
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from ifdd_ros.cli import log_arguments
 from ifdd_ros.cli.common import add_json_argument, emit, progress
+from ifdd_ros.cli.log_outputs import check_output
 from ifdd_ros.cli.tables import printable, table, write_csv
 from ifdd_ros.errors import InputError
+from ifdd_ros.files import replacing
+from ifdd_ros.logs.log import Log, date_of
 
 if TYPE_CHECKING:
-    from ifdd_ros.logs.log import Log
     from ifdd_ros.logs.steps import Change
 
 SHOWN_ROWS = 60
 JSON_ROWS = 100_000
 _TOPICS = ("log", "topic", "type", "messages")
 _TIMELINE = ("time", "aircraft", "zone", "fuel", "motor", "camera", "problem")
-_YEAR_2000, _YEAR_2200 = 9.4e8, 7.3e9
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,9 +43,11 @@ def run(args: argparse.Namespace) -> None:
     logs = log_arguments.logs_from(args)
     if args.csv == "-" and args.json:
         raise InputError("--csv and --json cannot share standard output: give --csv a file")
-    if args.csv not in (None, "-"):
-        log_arguments.refuse_to_overwrite(Path(args.csv), logs, args.config)
     site = log_arguments.settings_for(args, logs)
+    if args.csv not in (None, "-"):
+        what, header = ("a timeline", _TIMELINE) if site else ("a list of topics", _TOPICS)
+        target, inputs = Path(args.csv).expanduser(), log_arguments.files_of(logs)
+        check_output(target, f"{what} from inspect", ",".join(header), *inputs)
     result, text = _with_site(args, logs, site) if site else _without_site(args, logs)
     if args.csv == "-":
         for line in (*damage_of(logs), *result["notes"]):
@@ -111,8 +113,8 @@ def _write(target: str, header: Sequence[str], rows: Iterable[Sequence[object]])
     if target == "-":
         write_csv(sys.stdout, header, rows)
     else:
-        with Path(target).open("w", encoding="utf-8", newline="") as stream:
-            write_csv(stream, header, rows)
+        with replacing(target, "w", encoding="utf-8", errors="replace", newline="") as stream:
+            write_csv(cast("TextIO", stream), header, rows)
 
 
 def damage_of(logs: Sequence[Log]) -> list[str]:
@@ -181,9 +183,7 @@ def _describe(log: Log) -> str:
     line = f"{printable(log.path)}: {log.kind}{files}, "
     line += f"{log.count:,} messages" if log.count else "it holds no messages"
     if start is not None:
-        dated = _YEAR_2000 < start < _YEAR_2200
-        when = datetime.fromtimestamp(start, timezone.utc) if dated else None
-        since = f"{when:%Y-%m-%d %H:%M:%S} UTC" if when else f"{start:.3f} s on its own clock"
+        since = date_of(start) or f"{start:.3f} s on its own clock"
         line += f" over {seconds:,.3f} s from {since}"
     lines = [line, *(f"DAMAGED: {printable(damage)}" for damage in log.damage)]
     rows = _topics(log)

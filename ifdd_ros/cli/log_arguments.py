@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -77,14 +77,14 @@ def logs_from(args: argparse.Namespace) -> list[Log]:
             raise InputError(f"--offset {name}: give a log's path, or name one as {name}=LOG")
         for log in moved:
             try:
-                log.offset = cells.time(cells.tidy(value), False, 1)
+                log.offset = cells.time(False, 1, cells.tidy(value))
             except ValueError as error:
                 raise InputError(f"--offset {text}: {error}") from None
     return logs
 
 
-def _pair(flag: str, text: str, split: object) -> tuple[str, str]:
-    key, _, value = split(text, "=")  # type: ignore[operator]
+def _pair(flag: str, text: str, split: Callable[[str, str], Sequence[str]]) -> tuple[str, str]:
+    key, _, value = split(text, "=")
     if not key or not value:
         raise InputError(f"{flag} {text}: expected two parts with = between them")
     return key, value
@@ -124,8 +124,12 @@ def mission_from(
         yield mission
 
 
+def files_of(logs: Sequence[Log]) -> list[Path]:
+    return [file for log in logs for file in log.files]
+
+
 def size_of(logs: Sequence[Log]) -> int:
-    return sum(file.stat().st_size for log in logs for file in log.files)
+    return sum(file.stat().st_size for file in files_of(logs))
 
 
 def require_messages(logs: Sequence[Log]) -> None:
@@ -134,22 +138,3 @@ def require_messages(logs: Sequence[Log]) -> None:
         for log in logs:
             if log.damage:
                 raise InputError(f"{log.path}: no message can be read: {'; '.join(log.damage)}")
-
-
-def refuse_to_overwrite(target: Path, logs: Sequence[Log], *inputs: str | None) -> None:
-    """Links and other spellings of a path count, and so does the rest of a bag's folder."""
-    from ifdd_ros.logs.formats import kind_of
-
-    if target.is_dir():
-        raise InputError(f"{target}: this is a folder; name a file")
-    if not target.is_file():
-        return
-    files = [Path(name) for name in inputs if name] + [f for log in logs for f in log.files]
-    files += [file for log in logs if log.path.is_dir() for file in log.path.glob("metadata.yaml")]
-    if any(file.exists() and target.samefile(file) for file in files):
-        raise InputError(f"{target}: this is an input, and is never overwritten")
-    recorded = re.fullmatch(r"(start|policy-\d+)\.npz", target.name) and [
-        *target.parent.glob("*.mcap")
-    ]
-    if recorded or kind_of(target) not in (None, "csv16"):
-        raise InputError(f"{target}: this is part of a log, and is never overwritten")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ifdd_ros.cli import log_arguments
 from ifdd_ros.cli.common import add_json_argument, emit, progress, whole_number
 from ifdd_ros.cli.inspect import damage_of, describe_steps
+from ifdd_ros.cli.log_outputs import check_output
 from ifdd_ros.cli.tables import printable, table
 from ifdd_ros.errors import InputError
 
@@ -40,10 +41,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ifdd_ros.logs.policies import is_recorded
+
     logs = log_arguments.logs_from(args)
     if args.out:
         args.out = args.out.expanduser()
-        log_arguments.refuse_to_overwrite(args.out, logs, args.config, args.policy)
+        check_output(args.out, "a policy", "PK", args.policy)
+        if is_recorded(args.out):
+            raise InputError(f"{args.out}: this is part of a recording, and is never overwritten")
     elif args.batch or not args.policy:
         raise InputError("give --out FILE to learn, or --policy FILE alone to compare it")
     settings = log_arguments.settings_for(args, logs)
@@ -111,6 +116,9 @@ def _learn(
     if not mission.account.transitions:
         dropped = [f"{n:,} dropped: {why}" for why, n in mission.account.dropped.most_common(2)]
         causes = [*dropped, *mission.notes[:3], *damage_of(mission.logs)[:1]]
+        if mission.account.steps <= 1:
+            seconds = mission.settings.control.step_seconds
+            causes.append(f"one takes {seconds:g} s of readings (control.step_seconds)")
         raise InputError(printable(f"no usable step in the logs: {'; '.join(causes)}"))
     if args.batch:
         plan = (batch.AS_PUBLISHED if args.preset else batch.Plan())._replace(rounds=args.batch)

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from ifdd_ros.cli import common, log_arguments
 from ifdd_ros.cli.evaluate import MAX_EPISODES, episodes_for
+from ifdd_ros.cli.log_outputs import check_output
 from ifdd_ros.cli.policy_arguments import is_policy, settings_of_log, settings_of_policy
 from ifdd_ros.cli.tables import printable
 from ifdd_ros.errors import InputError, require
+from ifdd_ros.files import replacing
 from ifdd_ros.settings.learner import MAX_SEED
 
 if TYPE_CHECKING:
@@ -51,10 +53,10 @@ def run(args: argparse.Namespace) -> None:
     from ifdd_ros.reports import page
 
     args.out = args.out.expanduser()
-    if is_policy(args.out):
-        raise InputError(f"{args.out}: this is a policy, and is never overwritten")
+    check_output(args.out, "a web page", page.START)
     content = _of_policy(args) if any(map(is_policy, args.logs)) else _of_logs(args)
-    size = args.out.write_bytes(page.render(content).encode(errors="replace"))
+    with replacing(args.out) as file:
+        size = file.write(page.render(content).encode(errors="replace"))
     result = content["numbers"] | {"page": str(args.out), "bytes": size}
     common.emit(args, result, f"Wrote {printable(args.out)} ({size / 1e3:,.0f} kB).")
 
@@ -65,7 +67,6 @@ def _of_policy(args: argparse.Namespace) -> Content:
 
     if len(args.logs) > 1 or args.policy:
         raise InputError("name one policy alone, or logs with --policy FILE")
-    log_arguments.refuse_to_overwrite(args.out, [], args.config)
     loaded = checkpoint.load(args.logs[0])
     settings = settings_of_policy(args, loaded)
     large = settings.mission.uavs > _SMALL_FLEET and not args.episodes
@@ -82,7 +83,6 @@ def _of_logs(args: argparse.Namespace) -> Content:
     if args.episodes:
         raise InputError("--episodes is for a policy, and these are logs")
     logs = log_arguments.logs_from(args)
-    log_arguments.refuse_to_overwrite(args.out, logs, args.config)
     settings = settings_of_log(args, logs)
     path = args.policy or policy_file(logs[-1])
     try:

@@ -17,6 +17,8 @@ from typing import Any
 import yaml
 from mcap.writer import Writer
 
+from ifdd_ros.errors import InputError
+from ifdd_ros.files import replacing, sync_folder
 from ifdd_ros.logs.log import SECOND, SETTINGS_NOTE
 from ifdd_ros.logs.recorder import RecorderStatus, Topic
 
@@ -47,10 +49,8 @@ class McapFile:
         self._writer.start(profile="ros2", library="ifdd_ros")
         self._writer.add_metadata(SETTINGS_NOTE, {"settings": settings})
         self.flush()
-        for folder in (path.parent, path.parent.parent):  # Or a power cut could lose the name.
-            descriptor = os.open(folder, os.O_RDONLY)
-            os.fsync(descriptor)
-            os.close(descriptor)
+        sync_folder(path.parent)
+        sync_folder(path.parent.parent)
 
     def add(self, topic: Topic, time_ns: int, data: bytes) -> None:
         if topic not in self._channels:
@@ -99,6 +99,8 @@ class BagWriter:
                 trouble = self._write_what_fits(batch, size) or trouble
         except OSError as error:
             self._failure = f"not recording: {self._bag}: {error.strerror}"
+        except InputError as error:
+            self._failure = f"not recording: {error}"
         trouble = self._failure or trouble
         message = trouble or f"recording to {self._bag}"
         return RecorderStatus(not trouble, message, size, self._dropped + overflow)
@@ -166,9 +168,8 @@ class BagWriter:
             "relative_file_paths": [entry["path"] for entry in self._finished],
             "files": self._finished,
         }
-        draft = self._bag / "metadata.draft"
-        draft.write_text(yaml.safe_dump({"rosbag2_bagfile_information": information}))
-        draft.replace(self._bag / "metadata.yaml")
+        with replacing(self._bag / "metadata.yaml", "w") as stream:
+            yaml.safe_dump({"rosbag2_bagfile_information": information}, stream)
 
 
 def _span(first: int, last: int, count: int) -> dict[str, Any]:
@@ -201,7 +202,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
-    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+    with contextlib.suppress(EOFError, OSError, InputError, pickle.UnpicklingError):
         writer = BagWriter(*pickle.load(sys.stdin.buffer))
         try:
             status = writer.write((), (), 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,17 @@ from ifdd_ros.errors import InputError
 SECOND = 1_000_000_000
 SETTINGS_NOTE = "ifdd_ros"  # The MCAP metadata record that marks our own recordings.
 MAX_CHANNELS = 10_000
+MAX_PAYLOAD = 2**22  # Of a message that is decoded. No reading comes near it.
 MAX_DAMAGE_LINES = 20
 FALSE_STARTS = 200_000  # Places tried in damaged stretches, before the rest is given up.
+_YEAR_2000, _YEAR_2200 = 9.4e8, 7.3e9
+
+
+def date_of(seconds: float) -> str | None:
+    """In words, unless the clock cannot be telling the date."""
+    if not _YEAR_2000 < seconds < _YEAR_2200:
+        return None
+    return f"{datetime.fromtimestamp(seconds, timezone.utc):%Y-%m-%d %H:%M:%S} UTC"
 
 
 @dataclass(eq=False, slots=True)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from ifdd_ros.errors import InputError
@@ -13,6 +12,7 @@ from ifdd_ros.logs.log import SECOND, Channel, Log, Messages
 from ifdd_ros.logs.mapping import Mapped, Mapper
 from ifdd_ros.logs.parts import plain
 from ifdd_ros.logs.presets import PRESETS
+from ifdd_ros.logs.scratch import scratch_database
 from ifdd_ros.logs.spool import Keep, Spool
 from ifdd_ros.logs.steps import Account, Change, Step
 from ifdd_ros.logs.telemetry import GAP_STEPS, Player, tick_period, watcher
@@ -31,11 +31,9 @@ def read_mission(
     watcher(settings)  # A site that cannot be flown is refused before any long read.
     period = tick_period(settings, 1 / rate_hz if rate_hz else None)
     gap = (GAP_STEPS + 2) * settings.control.step_seconds + settings.control.stale_seconds
-    try:
-        with closing(Spool(max(round(period * SECOND), 1), round(gap * SECOND))) as spool:
-            yield LoggedMission(logs, settings, spool, period, from_telemetry, progress)
-    except sqlite3.OperationalError as error:
-        raise InputError(f"temporary files: {error}; set TMPDIR to a folder with room") from None
+    with scratch_database() as store:
+        spool = Spool(store, max(round(period * SECOND), 1), round(gap * SECOND))
+        yield LoggedMission(logs, settings, spool, period, from_telemetry, progress)
 
 
 class LoggedMission:

@@ -7,12 +7,13 @@ from ifdd_ros.fleet.commentary import POLICY_FILE
 from ifdd_ros.logs.log import Log
 from ifdd_ros.logs.reading import METADATA
 
+_START = "start.npz"
 _NAME = re.compile(re.escape(POLICY_FILE).replace(re.escape("{step}"), "([0-9]{1,18})"))
 
 
 def start_file(log: Log) -> Path | None:
     """The checkpoint that the server started from, unless it started from nothing."""
-    return next((path for path in _beside(log) if path.name == "start.npz"), None)
+    return next((path for path in _beside(log) if path.name == _START), None)
 
 
 def policy_file(log: Log, step: float = float("inf")) -> Path | None:
@@ -20,6 +21,12 @@ def policy_file(log: Log, step: float = float("inf")) -> Path | None:
     named = ((_NAME.fullmatch(path.name), path) for path in _beside(log))
     since = {int(match[1]): path for match, path in named if match and int(match[1]) <= step}
     return since[max(since)] if since else start_file(log)
+
+
+def is_recorded(path: Path) -> bool:
+    path = path.resolve()
+    named = path.name == _START or _NAME.fullmatch(path.name)
+    return bool(named) and path.is_file() and any(path.parent.glob("*.mcap"))
 
 
 def _beside(log: Log) -> list[Path]:

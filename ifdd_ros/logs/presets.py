@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ifdd_ros.logs.log import Channel, Log
-from ifdd_ros.settings.sources import BatterySource, HealthSource, PositionSource, Source
+from ifdd_ros.settings.sources import LOGGED, BatterySource, HealthSource, PositionSource, Source
 
 ROLES = ("battery", "position", "motor", "camera")
 
@@ -21,7 +21,7 @@ def _battery(
 ) -> BatterySource:
     return BatterySource(
         topic,
-        "logged",
+        LOGGED,
         field=field,
         scale=scale,
         valid=valid,
@@ -37,7 +37,7 @@ def _position(
 ) -> PositionSource:
     return PositionSource(
         topic,
-        "logged",
+        LOGGED,
         frame=frame,
         fields=fields,
         scale=(scale, scale, 1.0),
@@ -48,7 +48,7 @@ def _position(
 
 def _flag(topic: str, field: str, failed: bool = False) -> HealthSource:
     means: Any = "failed" if failed else "ok"
-    return HealthSource(topic, "logged", kind="flag", field=field, true_means=means)
+    return HealthSource(topic, LOGGED, kind="flag", field=field, true_means=means)
 
 
 PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {

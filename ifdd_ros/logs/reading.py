@@ -16,7 +16,7 @@ from ifdd_ros.logs.log import Log, Messages
 from ifdd_ros.settings import Settings, from_dict
 
 METADATA = "metadata.yaml"
-MAX_METADATA = 4_000_000
+MAX_METADATA = 500_000  # Some 700 topics. More would take seconds to parse, and is not compared.
 _SEARCH_DEPTH = 4
 _SPLIT = re.compile(r"(.*?)(?:_(\d+))?\.(?:mcap|db3)(?:\.zstd?)?", re.I)
 
@@ -29,13 +29,16 @@ def find_logs(path: Path, **options: Any) -> list[Log]:
         return [Log(path, (path,), **options)]
     if not path.is_dir():
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    logs = [Log(*found, **options) for found in _search(path, _SEARCH_DEPTH)]
+    logs = [Log(*found, **options) for found in _search(path, _SEARCH_DEPTH, set())]
     if not logs:
         raise InputError(f"{path}: no log in this folder")
     return logs
 
 
-def _search(folder: Path, depth: int) -> Iterator[tuple[Path, tuple[Path, ...]]]:
+def _search(folder: Path, depth: int, seen: set[Path]) -> Iterator[tuple[Path, tuple[Path, ...]]]:
+    if folder.resolve() in seen:  # By another link, such as `latest`.
+        return
+    seen.add(folder.resolve())
     entries = sorted((p for p in folder.iterdir() if p.name[0] != "."), key=_in_number_order)
     files = [entry for entry in entries if entry.is_file()]
     bags: dict[str, list[Path]] = {}
@@ -51,7 +54,7 @@ def _search(folder: Path, depth: int) -> Iterator[tuple[Path, tuple[Path, ...]]]
         yield (folder if len(bags) == 1 and len(parts) > 1 else parts[0]), tuple(parts)
     for entry in entries:
         if entry.is_dir() and depth:
-            yield from _search(entry, depth - 1)
+            yield from _search(entry, depth - 1, seen)
         elif entry.is_file() and not _SPLIT.fullmatch(entry.name):
             kind = formats.kind_of(entry)
             if kind in ("ros1", "ulog", "tlog", "dataflash") or entry.suffix.lower() == ".csv":
@@ -103,7 +106,9 @@ def _check_whole(log: Log) -> None:
     try:
         with (log.path / METADATA).open("rb") as stream:
             text = stream.read(MAX_METADATA)
-        if len(re.findall(rb"[\[{]", text)) > 5000:
+        if len(text) == MAX_METADATA:
+            return
+        if len(re.findall(rb"[\[{]", text)) > 5000:  # Nesting takes the parser quadratic time.
             raise ValueError
         information = yaml.load(text, yaml.BaseLoader)["rosbag2_bagfile_information"]
         listed = [Path(name).name for name in information["relative_file_paths"]]

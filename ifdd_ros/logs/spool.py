@@ -12,11 +12,10 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
-from ifdd_ros.logs.log import SECOND, Channel, Log, Messages
+from ifdd_ros.logs.cdr import AFTER_STAMP
+from ifdd_ros.logs.log import MAX_PAYLOAD, SECOND, Channel, Log, Messages
 
 _REWIND = SECOND  # A topic's time going back by more is a clock that restarted.
-_STAMP_BYTES = 12  # Up to the end of a header's stamp, in ROS 1 as in ROS 2.
-_MAX_PAYLOAD = 2**22
 _MAX_HELD = 100
 
 Row = tuple[int, int, bytes]  # Channel number, time, payload.
@@ -44,16 +43,13 @@ class _Held:
 
 
 class Spool:
-    def __init__(self, period: int, gap: int) -> None:
+    def __init__(self, store: sqlite3.Connection, period: int, gap: int) -> None:
         """`period` is a tick; `gap` is put in where a clock restarts. Both are nanoseconds."""
         self._period, self._gap = period, gap
         self._numbers: dict[Channel, int] = {}
         self._logs: dict[Channel, Log] = {}
-        self._store = sqlite3.connect("")  # A temporary file, with a few MB of cache.
+        self._store = store
         self._store.execute("CREATE TABLE messages (channel, time, payload)")
-
-    def close(self) -> None:
-        self._store.close()
 
     def add(self, log: Log, messages: Messages, keep: Callable[[Channel], Keep | None]) -> None:
         rows = self._thinned(log, messages, keep)
@@ -69,7 +65,7 @@ class Spool:
                 held = holding[channel]
             except KeyError:
                 held = holding[channel] = self._hold(log, channel, keep(channel))
-            if held is None or len(payload) > _MAX_PAYLOAD:
+            if held is None or len(payload) > MAX_PAYLOAD:
                 continue
             time += shift
             if not held.start < time <= held.end or len(held.rows) > _MAX_HELD:
@@ -101,8 +97,8 @@ class Spool:
         if keep is None:
             return None
         self._numbers[channel], self._logs[channel] = len(self._numbers), log
-        stamped = channel.type_name.endswith("/DiagnosticArray")
-        content_from = _STAMP_BYTES * stamped if keep is Keep.DISTINCT else None
+        stamped = channel.type_name.endswith("/DiagnosticArray")  # ROS 1's stamp ends there too.
+        content_from = AFTER_STAMP * stamped if keep is Keep.DISTINCT else None
         return _Held(self._numbers[channel], keep, content_from)
 
     def index(self) -> None:

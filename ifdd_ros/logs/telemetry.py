@@ -149,7 +149,7 @@ class Player:
         if timeline:
             for one in self._fleet.aircraft:
                 standing = self._stands(one, now)
-                if timeline and standing != self._standing.get(one.name) and self._fleet.started:
+                if standing != self._standing.get(one.name) and self._fleet.started:
                     self._standing[one.name] = standing
                     yield Change(time, one.name, *standing)
         if decision:
@@ -166,14 +166,13 @@ class Player:
             yield step
 
     def _stands(self, one: Tracker, now: float) -> tuple[Any, ...]:
-        fresh = {channel.role for channel in one.channels if now <= channel.expires}
+        known = {c.role for c in one.channels if now <= c.expires or getattr(c, "by_age", False)}
         zone = "between" if one.zone is None else self._fleet.site.names[one.zone]
-        by_age = {c.role for c in one.channels if getattr(c, "by_age", False)}
         return (
             zone if one.placed else None,
-            one.fuel if "battery" in fresh else None,
-            one.motor if "motor" in fresh | by_age else None,
-            one.camera if "camera" in fresh | by_age else None,
+            one.fuel if "battery" in known else None,
+            one.motor if "motor" in known else None,
+            one.camera if "camera" in known else None,
             one.problem,
         )
 

@@ -1,7 +1,6 @@
 """The page: what goes in it, for a log and for a policy."""
 
 import itertools
-import time
 from collections.abc import Sequence
 from importlib import resources
 from typing import Any
@@ -15,6 +14,7 @@ from ifdd_ros.errors import InputError, require
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.learning.arrays import State
+from ifdd_ros.logs.log import date_of
 from ifdd_ros.logs.mission import LoggedMission
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
 from ifdd_ros.policy import Policy
@@ -23,11 +23,11 @@ from ifdd_ros.reports.findings import Gaps
 from ifdd_ros.reports.flight import FALLBACK, GUARD, Flight
 from ifdd_ros.settings import Settings
 
+START = "<!doctype html>"
 _WIDTHS = {"wide": 940, "narrow": 330}
 _SIMULATED_STEPS = 1000  # at least, in the timeline of a policy
 _FEATURES, _GAPS, _EVENTS = 8, 6, 300  # rows of a table
 _RULE_UAV_STEPS = 80_000  # to put the rule's line beside a log
-_YEAR_2000, _YEAR_2200 = 9.4e8, 7.3e9  # outside these, a log's clock is no date
 
 Content = dict[str, Any]
 
@@ -39,7 +39,7 @@ def render(content: Content) -> str:
     )
     environment.filters |= {"number": _number, "percent": "{:.1%}".format, "duration": _duration}
     template = resources.files("ifdd_ros.reports").joinpath("page.html").read_text("utf-8")
-    return str(environment.from_string(template).render(content))
+    return str(environment.from_string(template).render(content)).lstrip()
 
 
 def of_policy(
@@ -95,8 +95,7 @@ def of_log(
         numbers["missed_deadlines"] = int(rises[rises > 0].sum())
         numbers["slowest_tick_ms"] = float(np.nanmax(flown.gauges.get("slowest_tick_us", 0))) / 1e3
     content = _about(name, settings) | {"numbers": numbers, "logged": True}
-    if _YEAR_2000 < (mission.start or 0) < _YEAR_2200 and not control.lockstep:
-        content["began"] = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(mission.start))
+    content["began"] = None if control.lockstep else date_of(mission.start or 0)
     content["seconds"] = None if flown.seconds is None else float(np.ptp(flown.seconds))
     uav_steps = settings.mission.uavs * settings.mission.episode_steps
     rule = evaluate(settings, {}, max(_RULE_UAV_STEPS // uav_steps, 2) if jit.ENABLED else 2)

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import random
 
 import pytest
 
@@ -13,7 +14,9 @@ CLEAN = "time,aircraft,x,y,battery,motor\n1.5,uav1,1200.5,-3,0.95,ok\n2.5,uav1,1
 
 
 def values(tmp_path, content, **columns):
-    (tmp_path / "log").write_bytes(content if isinstance(content, bytes) else content.encode())
+    (tmp_path / "log").write_bytes(
+        content if isinstance(content, bytes) else content.encode(errors="surrogateescape")
+    )
     (log,) = find_logs(tmp_path / "log", columns=columns)
     found = [
         (t, c.name, name, value)
@@ -37,7 +40,7 @@ def test_the_clean_file(tmp_path):
     "content",
     [
         CLEAN.encode("utf-8-sig"),
-        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", "\t"),
         "Flight 12, Zürich\n\n".encode("cp1252")
         + CLEAN.replace("\n", "\r\n").encode()
         + b",,,\r\n",
@@ -47,11 +50,19 @@ def test_the_clean_file(tmp_path):
         CLEAN.replace("battery", "Battery [%]").replace("0.95", "95").replace("0.9,", "90,"),
         CLEAN.replace("1.5,", "1970-01-01T01:00:01.5+01:00,").replace("2.5,", "0:00:02.500,"),
         "".join(CLEAN.splitlines(True)[i] for i in (0, 2, 1)),
-        CLEAN + "3.5,uav1,12" + "\0" * 4000,
+        CLEAN + "3.5,uav1,12" + "\0" * 300_000,
+        CLEAN + "3.5,uav1,12" + "\0" * 512 + "7,-3,0.5,ok\n",
+        CLEAN.encode() + random.Random(0).randbytes(50_000),
     ],
+    ids=lambda content: f"{len(content)} long",
 )
 def test_other_spellings_give_the_same_values(tmp_path, content):
     assert values(tmp_path, content) == values(tmp_path, CLEAN)
+
+
+def test_empty_cells_are_no_reading(tmp_path):
+    found = values(tmp_path, "time,x,y,z,battery,voltage\n1,2,3,4,,\n2,,,,,16\n3,,,\n")
+    assert [value[2:] for value in found] == [("x", 2), ("y", 3), ("z", 4), ("voltage", 16)]
 
 
 def test_a_column_mapping_with_units(tmp_path):
@@ -71,6 +82,9 @@ def test_a_column_mapping_with_units(tmp_path):
         ("failed", "so-so", "line 3: motor is 'so-so': write ok or failed"),
         ("2.5,", "#REF!,", "line 3: time is '#ref!'"),
         (CLEAN, "time,tail,battery\n1,a,0.9\n1,b,0.5\n", "--column aircraft=HEADER"),
+        ("1.5,uav1", '1.5,"uav1', "line 2: a quote is never closed"),
+        ("1.5,", "10:99:00,", "line 2: time is"),
+        (CLEAN, "\udcff\udcfet\0", "UTF-16"),
         (",y,", ",x,", "two columns give x"),
         ("time,", "time (fortnights),", "the units of time are"),
         ("failed\n", "failed\n1.5,uav1,0,0,0.5,ok\n", "lines 2 and 4 .* two values at one time"),

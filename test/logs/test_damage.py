@@ -1,5 +1,6 @@
 """Logs that are cut, garbled or hostile: salvage what is there, name the loss, change nothing."""
 
+import bz2
 import random
 import shutil
 import sqlite3
@@ -136,6 +137,37 @@ def test_a_chunk_that_unpacks_to_far_more_than_it_says_stays_small(tmp_path):
     assert not found
     assert "checksum" in log.damage[0]
     assert peak < 20_000_000
+
+
+@pytest.mark.parametrize("kind", ["mcap", "ros1"])
+def test_bomb_after_bomb_is_given_up(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr("ifdd_ros.logs.formats.salvage.FALSE_STARTS", 1000)
+    if kind == "mcap":
+        bomb = zstandard.compress(bytes(10**6))
+        body = struct.pack("<16xQII4sQ", 10**6, 0, 4, b"zstd", len(bomb)) + bomb
+        start, chunk = MAGIC, struct.pack("<BQ", 6, len(body)) + body
+    else:
+        fields = b"op=\5", b"compression=bz2", b"size=" + struct.pack("<I", 10**6)
+        header = b"".join(struct.pack("<I", len(field)) + field for field in fields)
+        parts = header, bz2.compress(bytes(10**6))
+        start, chunk = b"#ROSBAG V2.0\n", b"".join(struct.pack("<I", len(p)) + p for p in parts)
+    (tmp_path / "bombs").write_bytes(start + chunk * 100)
+    assert f"further: {99 * len(chunk):,} bytes lost" in read(tmp_path / "bombs")[0].damage[1]
+
+
+def test_what_follows_the_end_of_an_mcap_file_is_reported(samples, tmp_path):
+    (tmp_path / "joined").write_bytes(samples["mcap"].read_bytes() * 2)
+    assert "more follows its end" in read(tmp_path / "joined")[0].damage[0]
+
+
+def test_a_definition_with_a_huge_array_is_refused(cli, config, tmp_path):
+    with (tmp_path / "bag").open("wb") as stream:
+        writer = Writer(stream)
+        writer.start()
+        schema = writer.register_schema("a/msg/A", "ros2msg", b"string[99999999] names")
+        writer.add_message(writer.register_channel("/uav1/pose", "cdr", schema), 1, b"\0\1", 1)
+        writer.finish()
+    assert "fixed arrays" in cli("inspect", tmp_path / "bag", "--config", config, code=2)
 
 
 def test_endless_false_starts_are_given_up(samples, tmp_path, monkeypatch):

@@ -118,6 +118,14 @@ def test_a_bag_without_definitions_takes_them_from_msg_files(cli, tmp_path, conf
     assert found["transitions"] == 8
 
 
+def test_a_log_is_found_once_whatever_links_lead_to_it(samples, tmp_path):
+    (tmp_path / "monday").mkdir()
+    shutil.copy(samples["tlog"], tmp_path / "monday")
+    (tmp_path / "newest").symlink_to("monday")
+    (tmp_path / "monday/up").symlink_to("..")
+    assert [log.path for log in find_logs(tmp_path)] == [tmp_path / "monday/tlog"]
+
+
 def test_split_files_are_read_in_the_order_of_their_numbers(tmp_path):
     flight, folder = list(flight_logs.readings()), tmp_path / "split"
     folder.mkdir()

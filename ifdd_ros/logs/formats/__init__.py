@@ -5,7 +5,6 @@ from __future__ import annotations
 import shutil
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,14 +23,13 @@ _MAGIC = {
     ros1_bag.MAGIC: "ros1",
     ulog.MAGIC: "ulog",
     dataflash.MAGIC: "dataflash",
-    b"\xff\xfe": "csv16",
-    b"\xfe\xff": "csv16",
 }
 _UNREADABLE = {
     b"PK\3\4": "a zip file or a workbook: unpack it, or save it as CSV",
     b"\x1f\x8b": "a gzip file: unpack it",
     b"FMT, 128": "DataFlash turned into text: give the .bin that it came from",
     b"#ROSBAG V1": "a ROS 1 bag older than format 2.0: run rosbag fix",
+    b"\xff\xfe": "UTF-16 text: save it as CSV in UTF-8",
     b"ULogEnc": "an encrypted ULog: decrypt it",
 }
 
@@ -58,7 +56,7 @@ def read(log: Log, path: Path) -> Messages:
         elif kind is None and (log.kind or any(m.startswith(head) for m in (*_MAGIC, b"\0"))):
             log.lose(f"{CUT_SHORT} or damaged in its first bytes")
         else:
-            log.kind = {None: "csv", "csv16": "csv", "zstd": log.kind}.get(kind, kind) or ""
+            log.kind = {None: "csv", "zstd": log.kind}.get(kind, kind) or ""
             yield from _READERS[kind](log, stream)
 
 
@@ -87,6 +85,5 @@ _READERS: dict[str | None, Callable[[Log, BinaryIO], Messages]] = {
     "ulog": ulog.read,
     "tlog": tlog.read,
     "dataflash": dataflash.read,
-    "csv16": partial(table.read, encoding="utf-16"),
     None: table.read,
 }

@@ -17,9 +17,9 @@ _HEALTH |= dict.fromkeys(("failed", "fail", "false", "no", "broken", "error", "0
 _COMMANDS = {
     word: float(i) for i, name in enumerate(COMMAND_NAMES) for word in (name, f"{i}", f"{i}.0")
 }
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d{1,40}(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+\.\d+|( \d{3})+(\.\d+)?)")
-_CLOCK = r"(\d{1,2}):(\d\d):(\d\d)(?:[.,](\d+))?"
+_CLOCK = r"(\d{1,2}):([0-5]\d):([0-5]\d|60)(?:[.,](\d+))?"
 _DATE = re.compile(
     rf"(?:(\d{{4}})[-/](\d\d?)[-/](\d\d?)[t ])?{_CLOCK} ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?", re.ASCII
 )
@@ -43,12 +43,12 @@ def _digits(cell: str, decimal_comma: bool) -> str:
     raise ValueError(f"write a plain number, such as 1234{',' if decimal_comma else '.'}5")
 
 
-def number(cell: str, decimal_comma: bool) -> float:
-    return math.nan if cell in UNKNOWN else float(_digits(cell, decimal_comma))
+def number(decimal_comma: bool, unit: float, cell: str) -> float:
+    return math.nan if cell in UNKNOWN else float(_digits(cell, decimal_comma)) / unit
 
 
-def charge(cell: str, decimal_comma: bool, unit: float) -> float:
-    value = number(cell.removesuffix("%").rstrip(), decimal_comma) / (100 if "%" in cell else unit)
+def charge(decimal_comma: bool, unit: float, cell: str) -> float:
+    value = number(decimal_comma, 100 if "%" in cell else unit, cell.removesuffix("%").rstrip())
     if value > 1.01:
         raise ValueError(
             'a charge lies between 0 and 1; for percent, head the column "battery (%)"'
@@ -69,7 +69,7 @@ def command(cell: str) -> float:
     return _COMMANDS.get(cell, math.nan)
 
 
-def time(cell: str, decimal_comma: bool, per_second: float) -> int:
+def time(decimal_comma: bool, per_second: float, cell: str) -> int:
     """Nanoseconds, from a count, a time of day or an ISO date. With no offset, a date is UTC."""
     if match := _DATE.fullmatch(cell):
         year, month, day, hour, minute, second, fraction, sign, hours, minutes = match.groups()

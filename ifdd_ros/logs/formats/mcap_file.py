@@ -1,4 +1,7 @@
-"""MCAP, read front to back. No index is needed, so a file cut short reads like any other."""
+"""MCAP, read front to back. No index is needed, so a file cut short reads like any other.
+
+The library parses the declarations. Its own reader stops at any damage, and loses a cut chunk.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +9,17 @@ import io
 import re
 import struct
 import zlib
+from collections.abc import Generator
 from typing import Any, BinaryIO
 
 from ifdd_ros.errors import InputError, require
-from ifdd_ros.logs.formats.ros_types import RosDecoder
-from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD, inflate, resume, size_of
-from ifdd_ros.logs.log import SETTINGS_NOTE, Channel, Log, Messages
+from ifdd_ros.logs.formats.ros_types import ros_channel
+from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD, gives_up, inflate, resume, size_of
+from ifdd_ros.logs.log import SETTINGS_NOTE, Channel, Log, Message, Messages
 
 MAGIC = b"\x89MCAP0\r\n"
 FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK, STATISTICS, METADATA = 2, 3, 4, 5, 6, 11, 12
+_MAX_ADDED = 256  # Bytes of the fields that a later version may append to a chunk.
 _RECORD = struct.Struct("<BQ")
 _MESSAGE = struct.Struct("<BQH4xQ8x")  # Opcode, length, channel, log time.
 _CHUNK = struct.Struct("<16xQII")  # Size unpacked, CRC, length of the compression's name.
@@ -45,10 +50,12 @@ class _McapFile:
             if opcode == FOOTER and length == 20:
                 if stream.read(length + len(MAGIC))[length:] != MAGIC:
                     self.log.lose(f"{CUT_SHORT} in its footer; no message is lost")
+                elif rest := self.size - stream.tell():
+                    self.log.lose("more follows its end, as when files are joined", rest)
                 return
             if opcode == CHUNK and (chunk := self._chunk_header(length)):
-                yield from self._chunk(*chunk)
-                if end > self.size:
+                wasted = yield from self._chunk(*chunk)
+                if end > self.size or (wasted and gives_up(self.log, stream, end, wasted)):
                     return
             elif opcode in (0, CHUNK) or end > self.size:
                 if not resume(self.log, stream, start, _CHUNK_START, self._chunk_starts_here):
@@ -75,11 +82,15 @@ class _McapFile:
         size, crc, name_length = _CHUNK.unpack(fixed)
         name = self.stream.read(min(name_length, 16)).decode("ascii", "replace")
         stored = int.from_bytes(self.stream.read(8), "little")
-        if length != _CHUNK.size + name_length + 8 + stored or self.stream.tell() >= self.size:
+        added = length - (_CHUNK.size + name_length + 8 + stored)
+        if not 0 <= added <= _MAX_ADDED or self.stream.tell() >= self.size:
             return None
         return name, stored, size, crc
 
-    def _chunk(self, compression: str, stored: int, size: int, crc: int) -> Messages:
+    def _chunk(
+        self, compression: str, stored: int, size: int, crc: int
+    ) -> Generator[Message, None, int]:
+        """Yields its messages. If it is damaged, returns how many times its size it unpacked to."""
         present = min(stored, self.size - self.stream.tell())
         if compression not in ("", "zstd", "lz4"):
             self.log.lose(f"a chunk has the unknown compression {compression!r}", present)
@@ -94,10 +105,13 @@ class _McapFile:
                 yield from self._records(data, whole=False)
             elif len(data) != size or (crc and zlib.crc32(data) != crc):
                 self.log.lose("a chunk fails its checksum", present)
-            else:
-                yield from self._records(data)
+            elif (yield from self._records(data)):
+                return 0
+            return len(data) // max(present, 1)
+        return 0
 
-    def _records(self, data: bytes, whole: bool = True) -> Messages:
+    def _records(self, data: bytes, whole: bool = True) -> Generator[Message, None, bool]:
+        """Yields the messages, and returns whether all was sound."""
         # The library would build an object for every message, at several times this loop's cost.
         at, size, channels, unpack = 0, len(data), self.channels, _MESSAGE.unpack_from
         while at + 9 <= size:
@@ -113,12 +127,13 @@ class _McapFile:
             else:
                 opcode, length = _RECORD.unpack_from(data, at)
                 end = at + 9 + length
-                if end > size or opcode in (0, MESSAGE) or length == 0:
+                if end > size or opcode in (0, MESSAGE):
                     break
                 self._declare(opcode, data[at + 9 : end])
             at = end
         if whole and at < size:
             self.log.lose("damaged records", size - at)
+        return at == size
 
     def _declare(self, opcode: int, body: bytes) -> None:
         source = self.reader(io.BytesIO(body))
@@ -142,8 +157,8 @@ class _McapFile:
         if schema is None and record.schema_id:
             return  # Its definition was in a damaged chunk; the summary repeats both.
         name, definition = (schema.name, schema.data) if schema else ("", b"")
-        decode = RosDecoder(self.log, name, definition, record.message_encoding)
-        self.channels[record.id] = self.log.channel(record.topic, name, decode)
+        channel = ros_channel(self.log, record.topic, name, definition, record.message_encoding)
+        self.channels[record.id] = channel
 
     def _from_summary(self, number: int) -> Channel | None:
         """Looks for a lost declaration at the end of the file, where writers repeat them."""

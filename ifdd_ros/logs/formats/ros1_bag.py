@@ -1,20 +1,29 @@
-"""ROS 1 bags, read front to back, so that one with no index needs no `rosbag reindex`."""
+"""ROS 1 bags, read front to back, so that one with no index needs no `rosbag reindex`.
+
+rosbags parses the headers. Its own reader needs the index, and holds all of it in memory.
+"""
 
 from __future__ import annotations
 
 import io
 import re
 import struct
+from collections.abc import Generator
 from typing import Any, BinaryIO
 
 from ifdd_ros.errors import InputError, require
-from ifdd_ros.logs.formats.ros_types import RosDecoder
-from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD, inflate, resume, size_of
-from ifdd_ros.logs.log import SECOND, Channel, Log, Messages
+from ifdd_ros.logs.formats.ros_types import ros_channel
+from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD, gives_up, inflate, resume, size_of
+from ifdd_ros.logs.log import SECOND, Channel, Log, Message, Messages
 
 MAGIC = b"#ROSBAG V2.0\n"
 MESSAGE, BAG_HEADER, CHUNK, CHUNK_INFO, CONNECTION = 2, 3, 5, 6, 7
 _MAX_HEADER = 2**20
+# A message's header, with its three fields in any order, and its length. Matching it is four times
+# as quick as parsing it.
+_MESSAGE_START = re.compile(
+    rb"&\0{3}(?:\x04\0{3}op=\x02()|\t\0{3}conn=(.{4})|\r\0{3}time=(.{8})){3}(.{4})", re.S
+)
 _CHUNK_START = re.compile(rb"[()]\0{3}.\0{3}(compression=|op=\x05|size=)", re.S)
 
 
@@ -68,8 +77,8 @@ class _Bag:
         except self.errors:
             return False
 
-    def _chunk(self, header: Any, length: int) -> Any:
-        """Yields the chunk's messages, and returns where it ends."""
+    def _chunk(self, header: Any, length: int) -> Generator[Message, None, int]:
+        """Yields the chunk's messages, and returns where to go on: past the end, if nowhere."""
         compression, size = header.get_string("compression"), header.get_uint32("size")
         if compression not in ("none", "lz4", "bz2"):
             raise ValueError
@@ -77,24 +86,40 @@ class _Bag:
             length = size = MAX_RECORD  # The recorder died before it could fill these in.
         end = self.stream.tell() + length
         data = inflate(compression, self.stream.read(length), min(size, MAX_RECORD))
+        done = yield from self._records(data)
+        if end > self.size:
+            self.log.lose(f"{CUT_SHORT} inside a chunk")
+        elif done != size:
+            self.log.lose("a damaged chunk", max(size - done, 0))
+            if gives_up(self.log, self.stream, end, len(data) // max(length, 1)):
+                return self.size + 1
+        return end
+
+    def _records(self, data: bytes) -> Generator[Message, None, int]:
+        """Yields the messages of an unpacked chunk, and returns how much of it was sound."""
         source, done = io.BytesIO(data), 0
         try:
             while done < len(data):
-                inner, length = self._header(source)
-                if message := self._record(inner, self.library.read_bytes(source, length)):
+                match = _MESSAGE_START.match(data, done)
+                if match and None not in (fields := match.groups()):
+                    number, seconds, nanoseconds, length = struct.unpack("<4I", b"".join(fields))
+                    end = match.end() + length
+                    if end <= len(data) and (channel := self.channels.get(number)):
+                        yield seconds * SECOND + nanoseconds, channel, data[end - length : end]
+                        done = end
+                        continue
+                source.seek(done)
+                header, length = self._header(source)
+                if message := self._record(header, self.library.read_bytes(source, length)):
                     yield message
                 done = source.tell()
         except InputError:
             raise
         except self.errors:
             pass
-        if end > self.size:
-            self.log.lose(f"{CUT_SHORT} inside a chunk")
-        elif done != size:
-            self.log.lose("a damaged chunk", max(size - done, 0))
-        return end
+        return done
 
-    def _record(self, header: Any, data: bytes) -> tuple[int, Channel, bytes] | None:
+    def _record(self, header: Any, data: bytes) -> Message | None:
         operation = header.get_uint8("op")
         if operation == MESSAGE:
             seconds, nanoseconds = struct.unpack("<II", header.get("time", b""))
@@ -103,9 +128,9 @@ class _Bag:
             self.log.lose("messages whose topic is not declared", len(data))
         elif operation == CONNECTION:
             details = self.library.Header.read(io.BytesIO(struct.pack("<I", len(data)) + data))
-            type_name = details.get_string("type").replace("/", "/msg/")
-            decode = RosDecoder(self.log, type_name, details.get("message_definition", b""), "ros1")
-            channel = self.log.channel(header.get_string("topic"), type_name, decode)
+            topic, type_name = header.get_string("topic"), details.get_string("type")
+            definition = details.get("message_definition", b"")
+            channel = ros_channel(self.log, topic, type_name, definition, "ros1")
             self.channels[header.get_uint32("conn")] = channel
         elif operation == BAG_HEADER:
             if header.get("encryptor"):

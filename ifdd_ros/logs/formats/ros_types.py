@@ -3,49 +3,59 @@
 from __future__ import annotations
 
 import json
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from ifdd_ros.errors import InputError, require
+from ifdd_ros.logs.cdr import Decode, quickened
 from ifdd_ros.logs.formats.salvage import inflate
-from ifdd_ros.logs.log import Log, Undecodable
+from ifdd_ros.logs.log import MAX_PAYLOAD, Channel, Log, Undecodable
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_DEFINITION = 200_000
 MAX_SEQUENCE = 100_000  # No telemetry holds more, and a damaged length must not exhaust memory.
+MAX_FIXED = 10_000  # Items in the fixed arrays of a definition: rosbags writes code for each.
 _SECTION = "=" * 80 + "\n"
 
 
-class RosDecoder:
+def ros_channel(log: Log, topic: str, type_name: str, definition: bytes, encoding: str) -> Channel:
+    """Its type is named as in ROS 2, whatever wrote it."""
+    name = type_name.replace("/", "/msg/") if type_name.count("/") == 1 else type_name
+    return log.channel(topic, name, _Decoder(log, name, definition, encoding))
+
+
+class _Decoder:
     """Parses its definition on first use: an old type that nobody maps never gets in the way."""
 
-    def __init__(self, log: Log, type_name: str, definition: bytes, encoding: str) -> None:
-        self._log, self._definition, self._encoding = log, definition, encoding
-        self._name = "/msg/".join(type_name.split("/")) if type_name.count("/") == 1 else type_name
-        self._deserialize: Any = None
+    def __init__(self, log: Log, name: str, definition: bytes, encoding: str) -> None:
+        self._log, self._name, self._definition, self._encoding = log, name, definition, encoding
+        self._deserialize: Decode | None = None
 
     def __call__(self, payload: bytes) -> Any:
         if self._deserialize is None:
             self._deserialize = self._deserializer()
         if payload.startswith(ZSTD_MAGIC):  # A bag that compresses each message.
-            payload = inflate("zstd", payload)
+            payload = inflate("zstd", payload, MAX_PAYLOAD)
         try:
-            return self._deserialize(payload, self._name)
+            return self._deserialize(payload)
         except Exception as error:  # Generated code fails in many ways on bytes that do not fit.
             raise Undecodable(f"it does not fit the definition of {self._name}") from error
 
-    def _deserializer(self) -> Any:
+    def _deserializer(self) -> Decode:
         if self._encoding == "json":
-            return lambda data, _: json.loads(data, object_hook=lambda d: SimpleNamespace(**d))
+            return partial(json.loads, object_hook=lambda fields: SimpleNamespace(**fields))
         if self._encoding not in ("cdr", "ros1"):
             raise InputError(f"{self._log.path}: cannot decode {self._encoding!r} messages")
         try:
             store = _store(self._name, self._definition, self._log.definitions)
         except InputError as error:
             raise InputError(f"{self._log.path}: {error}") from None
-        return store.deserialize_cdr if self._encoding == "cdr" else store.deserialize_ros1
+        if self._encoding == "ros1":
+            return partial(store.deserialize_ros1, typename=self._name)
+        fields = (name for name, _ in store.fielddefs[self._name][1])
+        return quickened(partial(store.deserialize_cdr, typename=self._name), self._name, fields)
 
 
 @lru_cache(maxsize=64)
@@ -59,6 +69,9 @@ def _store(name: str, definition: bytes, folders: tuple[Path, ...]) -> Any:
         if wanted not in types:
             types[wanted] = _look_up(wanted, folders)
         needed += sorted(set(_names_in(types[wanted][1])) - set(needed))
+    fields = (field for wanted in needed for _, field in types[wanted][1])
+    if sum(details[1] for kind, details in fields if kind.name == "ARRAY") > MAX_FIXED:
+        raise InputError(f"the definition of {name} has over {MAX_FIXED:,} items in fixed arrays")
     try:
         store.register({wanted: types[wanted] for wanted in needed})
         store.get_msgdef(name)

@@ -16,6 +16,7 @@ MAX_RECORD = 128 * 2**20  # The most that one chunk or message may hold.
 CUT_SHORT = "cut short"
 _BLOCK = 2**12
 _LONGEST_PATTERN = 64
+_BLANK = bytes(_BLOCK + _LONGEST_PATTERN)  # A logger may have reserved gigabytes of these.
 
 
 def size_of(stream: BinaryIO) -> int:
@@ -34,9 +35,7 @@ def resume(
     `pattern` finds likely places and `starts_here` reads one to judge it. False at the end.
     """
     for place in _places(stream, bad + 1, pattern):
-        log.false_starts += 1
-        if log.false_starts > FALSE_STARTS:
-            log.lose("too damaged to read further", size_of(stream) - bad)
+        if gives_up(log, stream, bad):
             return False
         stream.seek(place)
         if starts_here():
@@ -47,9 +46,20 @@ def resume(
     return False
 
 
+def gives_up(log: Log, stream: BinaryIO, bad: int, false_starts: int = 1) -> bool:
+    """Counts work that came to nothing. Past the limit, it notes the loss of all from `bad` on.
+
+    A damaged chunk counts once for each time that it unpacked to its own size: a bomb, dearly.
+    """
+    log.false_starts += false_starts
+    if log.false_starts > FALSE_STARTS:
+        log.lose("too damaged to read further", max(size_of(stream) - bad, 0))
+    return log.false_starts > FALSE_STARTS
+
+
 def _places(stream: BinaryIO, start: int, pattern: re.Pattern[bytes]) -> Iterator[int]:
-    while block := os.pread(stream.fileno(), _BLOCK + _LONGEST_PATTERN, start):
-        at = 0
+    while block := os.pread(stream.fileno(), len(_BLANK), start):
+        at = len(block) if block == _BLANK else 0
         while (match := pattern.search(block, at)) and match.start() < _BLOCK:
             yield start + match.start()
             at = match.start() + 1
@@ -57,13 +67,13 @@ def _places(stream: BinaryIO, start: int, pattern: re.Pattern[bytes]) -> Iterato
 
 
 def decompressing(compression: str, source: IO[bytes]) -> Any:
-    """A stream of what `source` holds, or None for a compression that we do not know."""
+    """A stream of what `source` holds, in zstd, lz4 or bz2."""
     if compression == "zstd":
         decompressor = require("zstandard", extra="logs").ZstdDecompressor()
         return decompressor.stream_reader(source, read_across_frames=True, closefd=False)
     if compression == "lz4":
         return require("lz4.frame", extra="logs").open(source)
-    return bz2.open(source) if compression == "bz2" else None
+    return bz2.open(source)
 
 
 def copy_what_reads(source: Any, target: IO[bytes], limit: int) -> bool:
@@ -80,7 +90,7 @@ def copy_what_reads(source: Any, target: IO[bytes], limit: int) -> bool:
     return True
 
 
-def inflate(compression: str, data: bytes, limit: int = MAX_RECORD) -> bytes:
+def inflate(compression: str, data: bytes, limit: int) -> bytes:
     """As much of a chunk as decompresses, which is some of it even if it is cut short."""
     if compression in ("", "none"):
         return data

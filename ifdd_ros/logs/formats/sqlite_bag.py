@@ -1,4 +1,7 @@
-"""rosbag2's sqlite3 storage, opened so that the file and its folder never change."""
+"""rosbag2's sqlite3 storage, opened so that the file and its folder never change.
+
+rosbags refuses a bag at its first fault, and its two queries are no shorter to call than to write.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ifdd_ros.logs.formats.ros_types import RosDecoder
+from ifdd_ros.logs.formats.ros_types import ros_channel
 from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD
 from ifdd_ros.logs.formats.sqlite_pages import Pages
 from ifdd_ros.logs.log import Channel, Log, Messages
@@ -66,8 +69,8 @@ def _channels(log: Log, database: sqlite3.Connection) -> dict[int, Channel]:
         "SELECT id, name, type, serialization_format FROM topics"
     ):
         name, type_name, encoding = map(str, texts)
-        decode = RosDecoder(log, type_name, definitions.get(type_name, b""), encoding)
-        channels[number] = log.channel(name, type_name, decode)
+        definition = definitions.get(type_name, b"")
+        channels[number] = ros_channel(log, name, type_name, definition, encoding)
     return channels
 
 

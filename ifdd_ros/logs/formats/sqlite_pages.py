@@ -1,6 +1,7 @@
 """Finds a bag's messages page by page, when SQLite's own tree no longer leads to them.
 
 The tree's inner pages are scattered through the file, so one cut can hide everything before it.
+SQLite's own `.recover` is in its shell alone, and not in the library that Python has.
 """
 
 from __future__ import annotations

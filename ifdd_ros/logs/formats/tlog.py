@@ -1,4 +1,7 @@
-"""MAVLink telemetry logs: each packet follows the ground station's time in microseconds."""
+"""MAVLink telemetry logs: each packet follows the ground station's time in microseconds.
+
+pymavlink checks and decodes. Its own reader decodes every packet, and indexes the file in memory.
+"""
 
 from __future__ import annotations
 

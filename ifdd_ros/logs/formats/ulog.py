@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 import struct
 from functools import partial
 from typing import Any, BinaryIO
-
-import numpy as np
 
 from ifdd_ros.errors import InputError, require
 from ifdd_ros.logs.formats.salvage import CUT_SHORT, resume, size_of
@@ -19,28 +18,12 @@ _HEAD = struct.Struct("<Hc")
 _RECORD_START = re.compile(rb"..D", re.S)
 _MAX_NESTING = 8
 _GPS_TOPICS = ("vehicle_gps_position", "sensor_gps")
+_SCALARS = {f"{u}int{n}_t": f"c_{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)}
+_SCALARS |= {name: f"c_{name}" for name in ("float", "double", "bool", "char")}
 
 
-class Fields:
-    """A record's fields as attributes of plain Python types, converted only when read."""
-
-    def __init__(self, record: Any) -> None:
-        self._record = record
-
-    def __dir__(self) -> list[str]:
-        return list(self._record.dtype.names)
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._record.dtype.names:
-            raise AttributeError(name)
-        value = self._record[name]
-        if value.dtype.names:
-            return [Fields(item) for item in value] if value.ndim else Fields(value)
-        return value.decode(errors="replace") if isinstance(value, bytes) else value.tolist()
-
-
-def _decode(dtype: np.dtype[Any], payload: bytes) -> Fields:
-    return Fields(np.frombuffer(payload.ljust(dtype.itemsize, b"\0"), dtype, 1)[0])
+def _decode(layout: Any, payload: bytes) -> Any:
+    return layout.from_buffer_copy(payload.ljust(ctypes.sizeof(layout), b"\0"))
 
 
 def read(log: Log, stream: BinaryIO) -> Messages:
@@ -53,7 +36,7 @@ class _ULog:
         self.log, self.stream = log, stream
         self.parse_format = require("pyulog", extra="logs").ULog.MessageFormat
         self.formats: dict[str, list[tuple[str, int, str]]] = {}
-        self.dtypes: dict[str, np.dtype[Any]] = {}
+        self.layouts = {name: getattr(ctypes, scalar) for name, scalar in _SCALARS.items()}
         # By id: the channel, where its timestamp lies, and its size without and with padding.
         self.topics: dict[bytes, tuple[Channel, int, int, int]] = {}
         self.appended: list[int] = []  # Where crash dumps were added, perhaps in mid-record.
@@ -111,31 +94,27 @@ class _ULog:
                 self._subscribe(body[1:3], body[3:].decode(), body[0])
         except InputError:
             raise
-        except (LookupError, ValueError, TypeError):
+        except (LookupError, ValueError, TypeError, AttributeError):
             return False
         return kind in b"BFIMPQARSOLC" or len(body) < 10_000  # The format allows new kinds.
 
     def _subscribe(self, number: bytes, name: str, instance: int) -> None:
-        dtype = self._dtype(name, _MAX_NESTING)
-        if dtype.itemsize >= 2**16:  # No record is that long.
-            raise ValueError
-        fields: Any = dtype.fields
+        layout = self._layout(name, _MAX_NESTING)
         # Padding at the end of a record is not written.
-        least = max(at + part.itemsize for key, (part, at) in fields.items() if key[0] != "_")
-        channel = self.log.channel(name, name, partial(_decode, dtype), instance)
-        self.topics[number] = (channel, fields["timestamp"][1], least, dtype.itemsize)
+        last = getattr(layout, [key for key, _ in layout._fields_ if key[0] != "_"][-1])
+        channel = self.log.channel(name, name, partial(_decode, layout), instance)
+        sizes = last.offset + last.size, ctypes.sizeof(layout)
+        self.topics[number] = (channel, layout.timestamp.offset, *sizes)
 
-    def _dtype(self, name: str, depth: int) -> np.dtype[Any]:
-        if re.fullmatch(r"u?int(8|16|32|64)_t|float|double|bool", name):
-            return np.dtype({"float": "f4"}.get(name, name.removesuffix("_t"))).newbyteorder("<")
-        if name not in self.dtypes:
+    def _layout(self, name: str, depth: int) -> Any:
+        """A format as a packed C structure."""
+        if name not in self.layouts:
             if not depth:
                 raise ValueError
-            fields: list[Any] = [
-                (key, f"S{max(length, 1)}")
-                if kind == "char"
-                else (key, self._dtype(kind, depth - 1), (length,) if length else ())
-                for kind, length, key in self.formats[name]
-            ]
-            self.dtypes[name] = np.dtype(fields)
-        return self.dtypes[name]
+            parts = [(key, self._layout(kind, depth - 1), n) for kind, n, key in self.formats[name]]
+            if not 0 < sum(ctypes.sizeof(part) * max(n, 1) for _, part, n in parts) < 2**16:
+                raise ValueError  # No record is that long.
+            fields = [(key, part * n if n else part) for key, part, n in parts]
+            members = {"_layout_": "ms", "_pack_": 1, "_fields_": fields}
+            self.layouts[name] = type(name, (ctypes.LittleEndianStructure,), members)
+        return self.layouts[name]

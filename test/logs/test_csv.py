@@ -52,12 +52,21 @@ def test_the_clean_file(tmp_path):
         "".join(CLEAN.splitlines(True)[i] for i in (0, 2, 1)),
         CLEAN + "3.5,uav1,12" + "\0" * 300_000,
         CLEAN + "3.5,uav1,12" + "\0" * 512 + "7,-3,0.5,ok\n",
+        CLEAN.replace("uav1", "uav1\0\0").encode() + b"\xff" * 300_000,
         CLEAN.encode() + random.Random(0).randbytes(50_000),
     ],
     ids=lambda content: f"{len(content)} long",
 )
 def test_other_spellings_give_the_same_values(tmp_path, content):
     assert values(tmp_path, content) == values(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    "moment",
+    ["13/05/2026 14:30:00", "5/13/2026 2:30:00 PM", "13.05.2026 14:30:00", "13 May 2026 14:30:00"],
+)
+def test_a_date_that_can_mean_only_one_day(tmp_path, moment):
+    assert values(tmp_path, f"time,battery\n{moment},1\n")[0][0] == 1_778_682_600 * 10**9
 
 
 def test_empty_cells_are_no_reading(tmp_path):
@@ -77,7 +86,8 @@ def test_a_column_mapping_with_units(tmp_path):
         ("0.95", "95", r"line 2: battery is '95'.*battery \(%\)"),
         ("1200.5", '"1,200"', "line 2: x is '1,200'"),
         ("1200.5", "1200,5", "line 2: it has 7 cells"),
-        ("1.5,", "01/02/2026 10:00:00,", "line 2: time is"),
+        ("1.5,", "01/02/2026 10:00:00,", "line 2: time is .* day or month first"),
+        (CLEAN, "time,battery\n46155.60416,1\n46155.60422,1\n", "spreadsheet's day numbers"),
         ("1.5,", "1780000000000,", r"time \(ms\)"),
         ("failed", "so-so", "line 3: motor is 'so-so': write ok or failed"),
         ("2.5,", "#REF!,", "line 3: time is '#ref!'"),

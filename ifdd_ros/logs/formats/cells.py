@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import datetime, timezone
 from decimal import Decimal
+from functools import lru_cache
 
 from ifdd_ros.fleet.orders import COMMAND_NAMES
 from ifdd_ros.logs.log import SECOND
@@ -19,10 +21,13 @@ _COMMANDS = {
 }
 _NUMBER = re.compile(r"[+-]?(\d{1,40}(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+\.\d+|( \d{3})+(\.\d+)?)")
-_CLOCK = r"(\d{1,2}):([0-5]\d):([0-5]\d|60)(?:[.,](\d+))?"
-_DATE = re.compile(
-    rf"(?:(\d{{4}})[-/](\d\d?)[-/](\d\d?)[t ])?{_CLOCK} ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?", re.ASCII
+_MOMENT = re.compile(
+    r"(?:(.{8,20}?)[t ])?(\d\d?):([0-5]\d):([0-5]\d|60)(?:[.,](\d+))?"
+    r" ?([ap]m)? ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?",
+    re.ASCII,
 )
+_DAYS = "%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d %B %Y"
+_WRITE_A_TIME = "write seconds, or a date such as 2026-05-01 14:30:00"
 # 1,234 could be either, so it is no evidence of a decimal comma.
 DECIMAL_COMMA = re.compile(r"[+-]?(0,\d+|\d{4,},\d+|[\d. ]+,(\d\d?|\d{4,}))(e[+-]?\d+)? ?%?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -69,19 +74,30 @@ def command(cell: str) -> float:
     return _COMMANDS.get(cell, math.nan)
 
 
+@lru_cache(16)
+def _midnight(day: str) -> int:
+    found = set()
+    for form in _DAYS:
+        with suppress(ValueError):
+            found.add(datetime.strptime(day, form).replace(tzinfo=timezone.utc))
+    if len(found) != 1:
+        raise ValueError("day or month first? " * bool(found) + _WRITE_A_TIME)
+    return int(found.pop().timestamp())
+
+
 def time(decimal_comma: bool, per_second: float, cell: str) -> int:
-    """Nanoseconds, from a count, a time of day or an ISO date. With no offset, a date is UTC."""
-    if match := _DATE.fullmatch(cell):
-        year, month, day, hour, minute, second, fraction, sign, hours, minutes = match.groups()
-        date = datetime(int(year or 1970), int(month or 1), int(day or 1), tzinfo=timezone.utc)
+    """Nanoseconds, from a count, a time of day or a date. With no offset, a date is UTC."""
+    if match := ":" in cell and _MOMENT.fullmatch(cell):
+        day, hour, minute, second, fraction, half, sign, hours, minutes = match.groups()
+        hour = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
         ahead = int(f"{sign or ''}1") * (int(hours or 0) * 3600 + int(minutes or 0) * 60)
-        seconds = int(date.timestamp()) + int(hour) * 3600 + int(minute) * 60 + int(second) - ahead
-        nanoseconds = seconds * SECOND + int((fraction or "0")[:9].ljust(9, "0"))
+        seconds = (_midnight(day) if day else 0) + hour * 3600 + int(minute) * 60 + int(second)
+        nanoseconds = (seconds - ahead) * SECOND + int((fraction or "0")[:9].ljust(9, "0"))
     else:
         try:
             nanoseconds = int(Decimal(_digits(cell, decimal_comma)) * SECOND / int(per_second))
         except ValueError:
-            raise ValueError("write seconds, or a date such as 2026-05-01 14:30:00") from None
+            raise ValueError(_WRITE_A_TIME) from None
     if abs(nanoseconds) >= 2**62:
         raise ValueError('too large for seconds: head the column "time (ms)", (us) or (ns)')
     return nanoseconds

@@ -40,6 +40,7 @@ _NUMBERS: dict[str, Callable[..., Any]] = {"time": cells.time, "battery": cells.
 _SYNONYMS = {"timestamp": "time", "lat": "latitude", "lon": "longitude", "lng": "longitude"}
 _SYNONYMS |= dict.fromkeys(("uav", "drone", "vehicle"), "aircraft")
 _HEADING = re.compile(r"#? *([a-z]+) *(?:[(\[](.*)[)\]]|_(.*))?")
+_DAY_NUMBER = re.compile(r"[4-7]\d{4}[.,]\d+", re.ASCII)
 _REMEMBERED = 256  # Cells of a column: times, names and states repeat.
 
 
@@ -59,13 +60,18 @@ class Columns:
         for first, second in (READINGS["position"][:2], READINGS["fix"]):
             if (first in found) != (second in found):
                 raise InputError(f"{log.path}: the columns {first} and {second} go together")
-        comma = any(
-            cells.DECIMAL_COMMA.fullmatch(cells.tidy(row[index]))
-            for line in sample[self.line :]
-            for row in self.split([line])
+        rows = [row for line in sample[self.line :] for row in self.split([line])]
+        texts = {
+            name: [cells.tidy(row[index]) for row in rows if index < len(row)]
             for name, (index, _) in found.items()
-            if name != "aircraft" and index < len(row)
-        )
+            if name != "aircraft"
+        }
+        comma = any(map(cells.DECIMAL_COMMA.fullmatch, itertools.chain(*texts.values())))
+        if not found["time"][1] and _count_days(texts["time"]):
+            raise InputError(
+                f"{log.path}: its times look like a spreadsheet's day numbers: save them as dates,"
+                ' or head the column "time (s)" if they are seconds'
+            )
         self.names = tuple(found)
         self._parsers = [
             (at, self._parser(name, at, unit, comma)) for name, (at, unit) in found.items()
@@ -127,6 +133,12 @@ class Columns:
                 raise ValueError(f"{name} is {cell[:40]!r}: {error}") from None
 
         return parse
+
+
+def _count_days(times: Sequence[str]) -> bool:
+    """Whether they are days of this century since 1900, which as seconds would be over 200 Hz."""
+    days = sorted({float(time.replace(",", ".")) for time in times if _DAY_NUMBER.fullmatch(time)})
+    return len(days) > 1 and days[-1] - days[0] < 0.004 * (len(days) - 1)
 
 
 def _heading(text: str) -> tuple[str, str] | None:

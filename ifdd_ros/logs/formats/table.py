@@ -26,6 +26,7 @@ _LONGEST_QUOTE = 20  # Lines.
 # More than one aircraft changes by within one tick of even a coarse clock.
 _JUMPS = {"position": 100, "fix": 1e-3, "battery": 0.025}
 _GARBLED = re.compile("[\x01-\x08\x0e-\x1f\ufffd]")
+_HOLE = "\0" * 64  # As a power cut leaves. What is on either side may be of different rows.
 _STAND_INS = "", 0.0, math.nan  # For a row with no aircraft, no z, and no other value.
 
 
@@ -80,10 +81,11 @@ def _check_repeat(log: Log, channel: Channel, first: _Row, second: _Row, *payloa
 
 def _lines(log: Log, text: TextIO) -> Iterator[str]:
     for line in iter(partial(text.readline, MAX_LINE), ""):
-        if "\0" in line:  # A power cut leaves a tail of them, and a hole would join two rows.
+        endless = len(line) == MAX_LINE
+        if _HOLE in line or (endless and _GARBLED.search(line)):
             yield "\ufffd\n"
-        elif len(line) < MAX_LINE:
-            yield line
+        elif not endless:
+            yield line.replace("\0", "")  # Fixed-width exports pad with them.
         else:
             raise InputError(f"{log.path}: not a log: a line is over {MAX_LINE:,} characters")
 

@@ -35,6 +35,7 @@ def fly(bag, settings, steps, start=None, meddle=lambda pilot, step: None):
         if not made:
             made.append(Commentary(fleet, pilot, latency, bag))
         if decision:
+            fleet.decide_seconds = (1 + decision.step % 7) * 1e-4  # The same on any machine.
             latency.add_tick(0.0, fleet.decide_seconds)
             records.append(decision.record() | made[0].on(decision))
             meddle(pilot, decision.step)

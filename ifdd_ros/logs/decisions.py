@@ -18,6 +18,15 @@ from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings
 
 TOPIC = "decisions"
+_MISSHAPEN = (
+    Undecodable,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RecursionError,
+    OverflowError,
+)
 
 
 class Decisions:
@@ -93,14 +102,6 @@ def parse(channel: Channel, payload: bytes) -> dict[str, Any] | None:
         )
     except InputError:
         raise
-    except (
-        Undecodable,
-        AttributeError,
-        LookupError,
-        TypeError,
-        ValueError,
-        RecursionError,
-        OverflowError,
-    ):
+    except _MISSHAPEN:
         return None
     return record if sound else None

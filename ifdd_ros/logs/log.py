@@ -11,6 +11,7 @@ from typing import Any
 from ifdd_ros.errors import InputError
 
 SECOND = 1_000_000_000
+MAX_TIME = 2**62  # Nanoseconds. The sum of two still fits SQLite's integers.
 SETTINGS_NOTE = "ifdd_ros"  # The MCAP metadata record that marks our own recordings.
 MAX_CHANNELS = 10_000
 MAX_PAYLOAD = 2**22  # Of a message that is decoded. No reading comes near it.
@@ -106,9 +107,8 @@ class Log:
     @property
     def shift(self) -> int:
         """What to add to its times: to reach UTC where that is known, and the user's offset."""
-        return (self.boot_utc if self.boot_utc and abs(self.boot_utc) < 2**62 else 0) + (
-            self.offset or 0
-        )
+        boot = self.boot_utc if self.boot_utc and abs(self.boot_utc) < MAX_TIME else 0
+        return boot + (self.offset or 0)
 
     @property
     def count(self) -> int:

@@ -105,5 +105,6 @@ def fitting(
                 fits = not field or field in channel.type_name.split(", ")
             else:
                 fits = not field or hasattr(sample(channel), field)
-            found += [(channel, preset)] * fits
+            if fits:
+                found.append((channel, preset))
     return found

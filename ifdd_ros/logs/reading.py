@@ -12,7 +12,7 @@ import yaml
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.logs import formats
-from ifdd_ros.logs.log import Log, Messages
+from ifdd_ros.logs.log import MAX_TIME, Log, Messages
 from ifdd_ros.settings import Settings, from_dict
 
 METADATA = "metadata.yaml"
@@ -67,14 +67,14 @@ def _in_number_order(path: Path) -> list[str]:
 
 def messages(log: Log, progress: Callable[[int], None] = lambda _: None) -> Messages:
     """Reads the log once, in its own order, and fills in its counts, span and damage."""
-    first, last = 2**63, -(2**63)
+    first, last = MAX_TIME, -MAX_TIME
     for file in log.files:
         log.file = file
         for message in formats.read(log, file):
             time, channel, _ = message
             channel.count += 1
             if not first <= time <= last:
-                if abs(time) >= 2**62:
+                if abs(time) >= MAX_TIME:
                     log.lose("messages with an impossible time")
                     continue
                 if time > 0 or not log.boot_clock:  # Records from before the clock ran have none.

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from ifdd_ros.logs.cdr import AFTER_STAMP
-from ifdd_ros.logs.log import MAX_PAYLOAD, SECOND, Channel, Log, Messages
+from ifdd_ros.logs.log import MAX_PAYLOAD, MAX_TIME, SECOND, Channel, Log, Messages
 
 _REWIND = SECOND  # A topic's time going back by more is a clock that restarted.
 _MAX_HELD = 100
@@ -82,7 +82,7 @@ class Spool:
                         log.rewinds += 1
                         jump = max(h.time or 0 for h in holding.values() if h) + self._gap - time
                         shift, time = shift + jump, time + jump
-                if abs(time) >= 2**62:
+                if abs(time) >= MAX_TIME:
                     continue
                 origin = time if origin is None else origin
                 held.end = time + (origin - time) % self._period

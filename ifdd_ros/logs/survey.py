@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import itertools
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import yaml
 
-from ifdd_ros.errors import InputError
-from ifdd_ros.fleet import sources
 from ifdd_ros.logs import reading
-from ifdd_ros.logs.log import Channel, Log, Undecodable
+from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.logs.parts import parts_of, plain
 from ifdd_ros.logs.presets import PRESETS, fitting
+from ifdd_ros.logs.verdicts import decoded, judge
 from ifdd_ros.settings.mission import MAX_UAVS
-from ifdd_ros.settings.sources import BatterySource, PositionSource, Source
+from ifdd_ros.settings.sources import BatterySource, Source
 from ifdd_ros.settings.stacks import STACKS
 
 SAMPLES = 1024  # Of a channel, evenly spread: between this many and twice as many.
@@ -69,15 +69,23 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
                 del entry["namespace"]
             for role in _ROLES:
                 verdicts = [
-                    _judge(channel, source, samples[channel], entry)
-                    for channel, source in readings
-                    if isinstance(source, BatterySource) == (role == "battery")
+                    judge(c.name if log.kind == "tlog" else c.full_name, c, source, samples[c])
+                    for c, source in readings
+                    if _role_of(source) == role
                 ]
-                result.notes += [f"{name}: {text}" for text in verdicts or [f"no {role} found"]]
-            result.aircraft += [entry] * (name not in taken)
+                texts = [verdict.text for verdict in verdicts] or [f"no {role} found"]
+                result.notes += [f"{name}: {text}" for text in texts]
+                if verdicts and verdicts[0].changes:  # The first is the one that a replay uses.
+                    entry[role] = entry.get(role, {}) | verdicts[0].changes
+            if name not in taken:
+                result.aircraft.append(entry)
         if log.count and not vehicles:
             result.notes.append(f"{log.path}: no position or battery of a type that we know")
     return result
+
+
+def _role_of(source: Source) -> str:
+    return "battery" if isinstance(source, BatterySource) else "position"
 
 
 def _sample(log: Log, progress: Callable[[int], None]) -> dict[Channel, list[bytes]]:
@@ -91,9 +99,9 @@ def _sample(log: Log, progress: Callable[[int], None]) -> dict[Channel, list[byt
         if strides[channel] and not (channel.count - 1) % strides[channel] and room > 0:
             kept = samples.setdefault(channel, [])
             kept.append(payload)
-            room -= len(payload) + 50
+            room -= sys.getsizeof(payload)
             if len(kept) == 2 * SAMPLES:
-                room += sum(len(dropped) + 50 for dropped in kept[1::2])
+                room += sum(map(sys.getsizeof, kept[1::2]))
                 del kept[1::2]
                 strides[channel] *= 2
     return samples
@@ -106,7 +114,7 @@ def _in_formats(log: Log, samples: dict[Channel, list[bytes]]) -> Found:
     """Presets read these, so the mission file need only name the aircraft."""
 
     def first_message(channel: Channel) -> Any:
-        return next(_decoded(channel, samples[channel]), None)
+        return next(decoded(channel, samples[channel]), None)
 
     for part in parts_of(log, samples):
         packs = [{c.name.rpartition("/")[2]: c} for c in part.channels.values()]
@@ -143,7 +151,7 @@ def _in_bag(samples: dict[Channel, list[bytes]]) -> Found:
         entry: dict[str, Any] = {"stack": stack, "namespace": namespace}
         readings = []
         for role in _ROLES:
-            options = [m for m in members if isinstance(m[2], BatterySource) == (role == "battery")]
+            options = [m for m in members if _role_of(m[2]) == role]
             options.sort(
                 key=lambda m: (m[1] != stack, getattr(m[2], "frame", "") == "geodetic", -m[0].count)
             )
@@ -160,66 +168,3 @@ def _differences(preset: Source, source: Source) -> dict[str, Any]:
     return {
         key: list(new) if isinstance(new, tuple) else new for key, old, new in pairs if new != old
     }
-
-
-def _decoded(channel: Channel, payloads: Sequence[bytes]) -> Iterator[Any]:
-    for payload in payloads:
-        try:
-            yield channel.decode(payload)
-        except Undecodable:
-            continue
-
-
-def _judge(channel: Channel, source: Any, payloads: list[bytes], entry: dict[str, Any]) -> str:
-    """What the live fleet code makes of a channel, in a sentence."""
-    role = "position" if isinstance(source, PositionSource) else "battery"
-    values, cause = [], "its messages do not fit their definition"
-    if role == "position":
-        read: Callable[[Any], Any] = sources.position_reader(source, None)
-    else:
-        # With no limit on either, a percentage out of 100 and any voltage can be shown.
-        volts_only = not source.field and {"voltage_curve": ((0, 0), (1e6, 1))}
-        read = sources.battery_reader(replace(source, scale=1e6, pack=None, **volts_only or {}), "")
-    try:
-        for message in _decoded(channel, payloads):
-            try:
-                values.append(read(message))
-            except (sources.BadReading, AttributeError, TypeError, ValueError, IndexError) as error:
-                cause = str(error)
-    except InputError as error:
-        return f"{role} on {channel.name} cannot be decoded: {error}"
-    if role == "position" and source.frame == "geodetic":
-        values = [value for value in values if any(value[:2])]
-        cause = cause if len(values) else "there is no satellite fix"
-    name = (
-        channel.name
-        if channel.type_name == channel.name and channel.name.isupper()
-        else channel.full_name
-    )
-    read_of = "readings" if len(payloads) == channel.count else "sampled readings"
-    if not values:
-        return f"no valid {role} in the {len(payloads):,} {read_of} on {name}: {cause}"
-    valid = f"valid in {len(values):,} of {len(payloads):,} {read_of}"
-    return f"{role} on {name}: {_range(source, values, entry)}; {valid}"
-
-
-def _range(source: Any, values: list[Any], entry: dict[str, Any]) -> str:
-    if isinstance(source, PositionSource):
-        words, digits = (
-            (("latitude", "longitude"), 6) if source.frame == "geodetic" else (("east", "north"), 1)
-        )
-        spans = (
-            f"{word} {min(axis):.{digits}f} to {max(axis):.{digits}f}"
-            for word, axis in zip(words, zip(*values, strict=True), strict=False)
-        )
-        return ", ".join(spans) + (" m" if digits == 1 else "")
-    first, last = values[0], values[-1]
-    if first.charge is None:
-        if not source.voltage_curve:
-            empty, full = (round(first.volts * share, 1) for share in (0.8, 1))
-            entry["battery"] = {"field": None, "voltage_curve": [[empty, 0], [full, 1]]}
-        return f"{first.volts:.2f} V to {last.volts:.2f} V and no percentage: see voltage_curve"
-    scale = source.scale
-    if scale == 1 and max(value.charge for value in values) * 1e6 > 1.5:
-        scale = entry.setdefault("battery", {})["scale"] = 100
-    return f"{first.charge * 1e6 / scale:.0%} to {last.charge * 1e6 / scale:.0%}"

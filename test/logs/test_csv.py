@@ -78,6 +78,8 @@ def test_a_column_mapping_with_units(tmp_path):
     theirs = "t,id,East,y,batt,motor\n1500,uav1,120050,-3,95,1\n2500,uav1,120100,-3,90,0\n"
     mapping = {"time (ms)": "t", "aircraft": "id", "x (cm)": "east", "battery (%)": "batt"}
     assert values(tmp_path, theirs, **mapping) == values(tmp_path, CLEAN)
+    with pytest.raises(InputError, match="'y' is mapped twice"):
+        values(tmp_path, CLEAN, x="y", y="y")
 
 
 @pytest.mark.parametrize(

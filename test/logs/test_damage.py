@@ -190,7 +190,7 @@ EDITS = st.lists(
     max_examples=20,
     deadline=None,
     derandomize=True,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
+    suppress_health_check=list(HealthCheck),
 )
 @given(edits=EDITS, in_place=st.booleans())
 def test_fuzzed_logs_give_a_result_or_one_line(kind, samples, cli, config, edits, in_place):

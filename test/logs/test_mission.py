@@ -146,6 +146,14 @@ def test_public_logs_with_no_valid_battery_or_position_say_so(cli, config, publi
     assert found["transitions"] == 0
 
 
+def test_the_survey_tells_two_packs_apart(cli, samples):
+    notes = cli("inspect", samples["dataflash"])["notes"]
+    assert [note.partition(";")[0] for note in notes if "battery" in note] == [
+        "uav1: battery on BAT: 98% to 98%",
+        "uav1: battery on BAT/1: 33% to 33%",
+    ]
+
+
 @pytest.mark.parametrize("kind", ["mcap", "ros1", "tlog", "csv"])
 def test_the_suggested_mapping_reads_the_log(cli, config, samples, kind):
     suggested = cli("inspect", samples[kind])["suggested"]

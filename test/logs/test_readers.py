@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from pymavlink import mavutil
@@ -61,6 +62,22 @@ def test_bags_match_rosbags_byte_for_byte(public_logs, name):
     with AnyReader([public_logs / name]) as reader:
         theirs = [(time, c.topic, bytes(data)) for c, time, data in reader.messages()]
     assert sorted((t, c.name, data) for t, c, data in read(public_logs / name)[1]) == sorted(theirs)
+
+
+def test_decoded_readings_match_rosbags(samples):
+    with AnyReader([samples["mcap"].parent]) as reader:
+        theirs = [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()]
+
+    def same(mine, other):
+        if isinstance(mine, tuple):
+            return repr(list(mine)) == repr(other)
+        if isinstance(mine, SimpleNamespace):
+            return all(same(value, getattr(other, key)) for key, value in vars(mine).items())
+        return mine == pytest.approx(other, nan_ok=True)
+
+    ours = [channel.decode(data) for _, channel, data in read(samples["mcap"])[1]]
+    assert {type(message) for message in ours} == {SimpleNamespace}
+    assert all(same(*pair) for pair in zip(ours[::7], theirs[::7], strict=True))
 
 
 def check_against_pyulog(path):

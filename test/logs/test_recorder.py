@@ -21,9 +21,16 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor  # noqa: 
 from sensor_msgs.msg import BatteryState, NavSatFix  # noqa: E402
 from std_msgs.msg import String  # noqa: E402
 
+PATIENCE = 600  # Seconds: only against a hang, however busy the machine is.
+
+
+@pytest.fixture(autouse=True)
+def patient_close(monkeypatch):
+    monkeypatch.setattr(recorder, "CLOSE_SECONDS", PATIENCE)
+
 
 def until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.skipif(
     not CHROMIUM, reason="no Chromium on PATH: apt-get install chromium"
 )
 
+PATIENCE = 600_000  # Milliseconds: only against a hang, however busy the machine is.
 HOSTILE = "<script>alert(1)</script>$\\x$"
 # Each piece of text that shows, with its box and that of the plot or card that must hold it.
 BOXES = """() => {
@@ -49,11 +50,14 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--disable-gpu"], timeout=PATIENCE
+        )
 
 
 def opened(browser, path, width):
     tab, trouble = browser.new_page(viewport={"width": width, "height": 900}, offline=True), []
+    tab.set_default_timeout(PATIENCE)
     tab.on("console", lambda message: trouble.append(message.text))
     tab.on("pageerror", trouble.append)
     tab.on("dialog", trouble.append)

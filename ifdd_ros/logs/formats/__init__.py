@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +15,7 @@ from ifdd_ros.logs.log import Log, Messages
 
 MAX_EXPANSION = 1000  # Of a compressed file, which is unpacked into the temporary folder.
 BAG_KINDS = ("mcap", "sqlite3", "zstd")
+_HEAD = 16
 _MAGIC = {
     mcap_file.MAGIC: "mcap",
     sqlite_bag.MAGIC: "sqlite3",
@@ -23,6 +23,15 @@ _MAGIC = {
     ros1_bag.MAGIC: "ros1",
     ulog.MAGIC: "ulog",
     dataflash.MAGIC: "dataflash",
+}
+_READERS = {
+    "mcap": mcap_file.read,
+    "sqlite3": sqlite_bag.read,
+    "ros1": ros1_bag.read,
+    "ulog": ulog.read,
+    "tlog": tlog.read,
+    "dataflash": dataflash.read,
+    "csv": table.read,
 }
 _UNREADABLE = {
     b"PK\3\4": "a zip file or a workbook: unpack it, or save it as CSV",
@@ -37,27 +46,31 @@ _UNREADABLE = {
 def kind_of(path: Path) -> str | None:
     """The format that a file's first bytes declare. CSV declares none."""
     with path.open("rb") as stream:
-        head = stream.read(16)
+        return _kind(stream.read(_HEAD))
+
+
+def _kind(head: bytes) -> str | None:
     kinds = (kind for magic, kind in _MAGIC.items() if head.startswith(magic))
     return next(kinds, "tlog" if tlog.START.match(head) else None)
 
 
 def read(log: Log, path: Path) -> Messages:
     """Every message of one file that can be recovered."""
-    kind = kind_of(path)
     with path.open("rb") as stream:
-        head = stream.read(16)
-        stream.seek(0)
+        head = stream.peek(_HEAD)[:_HEAD]
         for magic, cause in _UNREADABLE.items():
             if head.startswith(magic):
                 raise InputError(f"{log.path}: this is {cause}")
+        kind = _kind(head)
         if not head:
             log.lose("the file is empty")
+        elif kind == "zstd":
+            yield from _read_compressed(log, stream)
         elif kind is None and (log.kind or any(m.startswith(head) for m in (*_MAGIC, b"\0"))):
             log.lose(f"{CUT_SHORT} or damaged in its first bytes")
         else:
-            log.kind = {None: "csv", "zstd": log.kind}.get(kind, kind) or ""
-            yield from _READERS[kind](log, stream)
+            log.kind = kind or "csv"
+            yield from _READERS[log.kind](log, stream)
 
 
 def _read_compressed(log: Log, stream: BinaryIO) -> Messages:
@@ -75,15 +88,3 @@ def _read_compressed(log: Log, stream: BinaryIO) -> Messages:
             yield from read(log, Path(unpacked.name))
         else:
             log.lose(f"{CUT_SHORT} in its first compressed block")
-
-
-_READERS: dict[str | None, Callable[[Log, BinaryIO], Messages]] = {
-    "mcap": mcap_file.read,
-    "sqlite3": sqlite_bag.read,
-    "zstd": _read_compressed,
-    "ros1": ros1_bag.read,
-    "ulog": ulog.read,
-    "tlog": tlog.read,
-    "dataflash": dataflash.read,
-    None: table.read,
-}

@@ -11,7 +11,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from ifdd_ros.fleet.orders import COMMAND_NAMES
-from ifdd_ros.logs.log import SECOND
+from ifdd_ros.logs.log import MAX_TIME, SECOND
 
 UNKNOWN = ("nan", "n/a", "na", "#n/a", "null", "none", "unknown", "-", "?")
 _HEALTH = dict.fromkeys(("ok", "true", "yes", "good", "1", "1.0"), 1.0)
@@ -98,6 +98,6 @@ def time(decimal_comma: bool, per_second: float, cell: str) -> int:
             nanoseconds = int(Decimal(_digits(cell, decimal_comma)) * SECOND / int(per_second))
         except ValueError:
             raise ValueError(_WRITE_A_TIME) from None
-    if abs(nanoseconds) >= 2**62:
+    if abs(nanoseconds) >= MAX_TIME:
         raise ValueError('too large for seconds: head the column "time (ms)", (us) or (ns)')
     return nanoseconds

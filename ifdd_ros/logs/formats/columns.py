@@ -47,11 +47,13 @@ _REMEMBERED = 256  # Cells of a column: times, names and states repeat.
 class Columns:
     def __init__(self, log: Log, sample: Sequence[str]) -> None:
         """`sample` is the first lines. The header is number `line` of them, counting from 1."""
-        self._path, self._mapped = log.path, {}
+        self._path = log.path
+        self._mapped: dict[str, tuple[str, str]] = {}
         for ours, theirs in log.columns.items():
             if not (heading := _heading(ours)):
                 raise InputError(f"--column {ours}: unknown; {nearest(ours, list(_UNITS))}")
-            self._mapped[cells.tidy(theirs)] = heading
+            if self._mapped.setdefault(cells.tidy(theirs), heading) != heading:
+                raise InputError(f"--column {ours}: the column {theirs!r} is mapped twice")
         found = self._find_header(sample)
         for ours, theirs in log.columns.items():
             if cells.tidy(theirs) not in map(cells.tidy, self.header):

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Protocol
 
-from ifdd_ros.jit import inlined, interface, vectorised
+from ifdd_ros.jit import inlined, interface, kernel, vectorised
 from ifdd_ros.learning.arrays import Floats, Ints, State
 from ifdd_ros.learning.chance import below
 from ifdd_ros.learning.protocols import NONE, Foreseeable, Phi, Representation, Task
@@ -127,25 +127,30 @@ class ByAfterstate(NamedTuple):
         self.features.activate(self.after, phi)
 
     def greedy(self, state: State, phi: Phi, theta: Floats, rng: Ints) -> int:
-        """Exact if the task has one turn; else coordinate ascent from the rule's action."""
-        task = self.task
-        best = task.suggest(state) if task.turns > 1 else NONE
-        value, unchanged = -math.inf, 0
-        for turn in range(_MOST_SWEEPS * task.turns):
-            incumbent, scored = best, value > -math.inf
-            for i in range(task.options(state, incumbent, turn % task.turns, self.actions)):
-                action = self.actions[i]
-                if action == incumbent and scored:
-                    continue
-                self.aim(state, action, phi)
-                q = q_value(theta, phi)
-                easier = q == value and task.effort(state, action) < task.effort(state, best)
-                if q > value or easier or best == NONE:
-                    best, value = action, q
-            unchanged = unchanged + 1 if best == incumbent else 1
-            if unchanged == task.turns:
-                break
-        return best
+        return _ascend(self, state, phi, theta)
 
     def to_subject(self, state: State, action: int) -> None:
         self.task.foresee(state, action, state)
+
+
+@kernel  # the step takes it in three places, and each copy would take a second to compile
+def _ascend(self: ByAfterstate, state: State, phi: Phi, theta: Floats) -> int:
+    """Exact if the task has one turn; else coordinate ascent from the rule's action."""
+    task = self.task
+    best = task.suggest(state) if task.turns > 1 else NONE
+    value, unchanged = -math.inf, 0
+    for turn in range(_MOST_SWEEPS * task.turns):
+        incumbent, scored = best, value > -math.inf
+        for i in range(task.options(state, incumbent, turn % task.turns, self.actions)):
+            action = self.actions[i]
+            if action == incumbent and scored:
+                continue
+            self.aim(state, action, phi)
+            q = q_value(theta, phi)
+            easier = q == value and task.effort(state, action) < task.effort(state, best)
+            if q > value or easier or best == NONE:
+                best, value = action, q
+        unchanged = unchanged + 1 if best == incumbent else 1
+        if unchanged == task.turns:
+            break
+    return best

@@ -7,7 +7,7 @@ first UAV's lowest.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ifdd_ros.jit import inlined, kernel
+from ifdd_ros.jit import inlined
 from ifdd_ros.learning.arrays import Ints, State
 from ifdd_ros.settings.mission import MissionSettings
 
@@ -92,7 +92,7 @@ def allowed(rules: PstRules, state: State, uav: int, guard: bool) -> int:
     return commands if commands else 1 << homeward(zone, motor)
 
 
-@kernel
+@inlined
 def watching(rules: PstRules, state: State, action: int) -> int:
     """The cameras that count: none unless every relay zone is manned.
 
@@ -110,7 +110,7 @@ def watching(rules: PstRules, state: State, action: int) -> int:
     return _counted(rules, manned, cameras)
 
 
-@kernel
+@inlined
 def lapsing(rules: PstRules, state: State, action: int) -> int:
     """Of the cameras that count, those that would not if the UAVs that move were gone already."""
     counted = watching(rules, state, action)
@@ -138,7 +138,7 @@ def has_crashed(state: State) -> bool:
     return crashed
 
 
-@kernel
+@inlined
 def move(rules: PstRules, state: State, action: int, after: State) -> float:
     """Apply the commands, with no failures, and give the reward. `after` may be `state`."""
     reward = rules.cover_reward * watching(rules, state, action)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from ifdd_ros import jit, settings
+from ifdd_ros import settings
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.learning.chance import stream, uniform
 from ifdd_ros.learning.features import sets as trie
@@ -107,14 +107,3 @@ def test_features_that_do_not_match_are_never_visited(monkeypatch):
 def test_the_generator_is_xoshiro128_star_star():
     state = np.array([1, 2, 3, 4])
     assert [int(uniform(state) * 2**32) for _ in range(4)] == [11520, 0, 5927040, 70819200]
-
-
-def allocates(length):
-    return np.zeros(length).sum()
-
-
-@pytest.mark.skipif(not jit.ENABLED, reason="needs Numba")
-def test_numba_still_honours_its_private_switch_for_reference_counting():
-    assert jit.numba.njit(allocates)(3) == 0
-    with pytest.raises(jit.numba.TypingError):
-        jit.compiled(allocates, 3)

@@ -1,0 +1,58 @@
+"""What we ask of Numba beyond its documented interface, and the cache of compiled code."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from ifdd_ros import jit
+
+pytestmark = pytest.mark.skipif(not jit.ENABLED, reason="needs Numba")
+
+
+def allocates(length):
+    return np.zeros(length).sum()
+
+
+def test_kernels_run_without_reference_counting():
+    from numba import TypingError, njit
+
+    assert njit(allocates)(3) == 0
+    with pytest.raises(TypingError):
+        jit.compiled(allocates, 3)
+
+
+@jit.kernel
+def entry_at(array, index):
+    return array[index]
+
+
+def last_of(array, length):
+    return entry_at(array, length - 1)
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch, capsys):
+    from ifdd_ros.jit import backend
+
+    def compiles():
+        function = backend._specialise.__wrapped__(last_of, signature)  # as a new process would
+        assert function(array, 3) == 2
+        with pytest.raises(IndexError):
+            function(array, 4)
+        return "compiling" in capsys.readouterr().err
+
+    array = np.arange(3)
+    signature = tuple(map(backend.numba.typeof, (array, 3)))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert [compiles(), compiles()] == [True, False]
+    (code,) = tmp_path.rglob("*.nbc")
+    code.write_bytes(code.read_bytes()[:100])
+    assert [compiles(), compiles(), compiles()] == [True, True, False]
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(code))
+    assert compiles()
+
+
+def test_numba_is_imported_only_to_compile():
+    script = "import sys, ifdd_ros.policy; sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)

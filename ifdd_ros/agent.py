@@ -23,6 +23,8 @@ from ifdd_ros.settings.handover import with_handover
 GREEDY = Behaviour()
 BY_RULE = Behaviour(guidance=1.0)
 AT_RANDOM = Behaviour(epsilon=1.0, wander=True)
+_PROGRESS = "state", "counts", "gauges", "rng"
+_MOST_STEPS = 10**18
 
 
 class Agent:
@@ -44,7 +46,9 @@ class Agent:
             try:
                 self._restore(stored)
             except (ValueError, LookupError, TypeError) as error:
-                raise InputError(f"the stored learner is damaged: {error}") from error
+                raise InputError(
+                    f"the policy is damaged, or for another mission: {error}"
+                ) from error
 
     @property
     def features(self) -> Representation:
@@ -114,6 +118,14 @@ class Agent:
 
     def _restore(self, stored: Stored) -> None:
         learner, prefix = self.learner, "features."
+        for name, model in self.dump().items():  # only their lengths vary
+            array = stored.get(name, model)
+            if (array.dtype, array.ndim, array.shape[1:]) != (
+                model.dtype,
+                model.ndim,
+                model.shape[1:],
+            ):
+                raise ValueError(f"{name} holds {array.dtype} in the shape {array.shape}")
         self.features.restore(
             {k[len(prefix) :]: v for k, v in stored.items() if k.startswith(prefix)}
         )
@@ -125,7 +137,7 @@ class Agent:
                 if stored[name].shape != target.shape:
                     raise ValueError(f"{name} has shape {stored[name].shape}, not {target.shape}")
                 np.copyto(target, stored[name])
+        self.problem.state_of(np.maximum(learner.state, 0))  # -1 marks a UAV that is away
+        if not 0 <= self.steps <= _MOST_STEPS:
+            raise ValueError(f"it counts {self.steps} steps")
         learner.counts[step.ACTION] = NONE  # φ(s, a) is not stored: the next step works it out
-
-
-_PROGRESS = "state", "counts", "gauges", "rng"

@@ -1,31 +1,32 @@
 """Checkpoints: one versioned `.npz` file of plain arrays and a JSON header. No pickle."""
 
-import contextlib
 import dataclasses
-import glob
 import json
 import os
-import time
 import uuid
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 
+from ifdd_ros import files
 from ifdd_ros import settings as settings_module
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.arrays import Stored
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.learner import MAX_MEMORY_MB, STRUCTURAL, LearnerSettings
 from ifdd_ros.settings.mission import CHANCES, PATROLS
-from ifdd_ros.settings.schema import build, limits
+from ifdd_ros.settings.schema import build, canonical, limits
 
 FORMAT, VERSION = "ifdd_ros checkpoint", 1
+START = "PK\3\4"  # a zip file's first bytes
+DIVERGED = "the weights diverged; lower learner.alpha0 or learner.beta"
 MAX_BYTES = 2 * MAX_MEMORY_MB * 2**20
+_MOST_COMPRESSION = 100  # we write none, but NumPy can
 _MAX_HEADER_BYTES = 2**22
-_DRAFT_SECONDS = 600
 _MAX_ANCESTORS = 500
 _PARTS = "learner", "policy", "previous", "world"
 _COUNT = limits(0, 1e18)
@@ -72,7 +73,7 @@ def descend(parent: Checkpoint | None) -> Notes:
     return dataclasses.replace(notes, lineage=(*notes.lineage[:_MAX_ANCESTORS], uuid.uuid4().hex))
 
 
-def write(checkpoint: Checkpoint, file: BinaryIO) -> None:
+def write(checkpoint: Checkpoint, file: IO[bytes]) -> None:
     header = {"format": FORMAT, "version": VERSION, "settings": checkpoint.settings.to_dict()}
     header["notes"] = dataclasses.asdict(checkpoint.notes)
     arrays: dict[str, Any] = {}
@@ -83,49 +84,34 @@ def write(checkpoint: Checkpoint, file: BinaryIO) -> None:
 
 
 def save(checkpoint: Checkpoint, path: str | Path) -> None:
-    """Write atomically: whatever happens, `path` holds the old file or the new one, whole."""
-    path = Path(path).expanduser().resolve()
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: is not a plain file")
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            write(checkpoint, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-        folder = os.open(path.parent, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
-        _sweep_drafts(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
-    finally:
-        if os.path.isfile(draft):  # noqa: PTH113 - it never raises
-            draft.unlink()
+    """Whatever happens, `path` holds the old file or the new one, whole."""
+    if has_diverged(checkpoint.policy):
+        raise InputError(f"{path}: not saved: {DIVERGED}")
+    with files.replacing(path) as file:
+        write(checkpoint, file)
 
 
-def _sweep_drafts(path: Path) -> None:
-    """Remove what writers that were killed in mid-save have left."""
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.draft"):
-        with contextlib.suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _DRAFT_SECONDS:
-                draft.unlink()
+def has_diverged(stored: Stored) -> bool:
+    return not np.isfinite(stored.get("theta", 0.0)).all()
 
 
-def read(file: BinaryIO) -> Checkpoint:
-    if file.read(2) != b"PK":
+def read(file: IO[bytes]) -> Checkpoint:
+    if file.read(len(START)) != START.encode():
         raise InputError("is not an ifdd_ros checkpoint")
+    if (size := file.seek(0, os.SEEK_END)) > MAX_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_BYTES >> 20} MB")
     try:
         with zipfile.ZipFile(file) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"holds more than the limit of {MAX_BYTES >> 20} MB")
+            limit = min(MAX_BYTES, _MOST_COMPRESSION * size)
+            if sum(entry.file_size for entry in archive.infolist()) > limit:
+                raise InputError(f"unpacks to more than the limit for its size, {limit >> 20} MB")
             header = _header(archive)
             parts: dict[str, Stored] = {part: {} for part in _PARTS}
             for entry in set(header["arrays"]):
                 part, _, name = entry.partition("/")
                 parts[part][name] = _array(archive, f"{entry}.npy")
+        if has_diverged(parts["policy"]) or has_diverged(parts["previous"]):
+            raise InputError("is damaged: its policy has weights that are not finite")
         settings, notes = settings_module.from_dict(header["settings"]), header["notes"]
         return Checkpoint(settings, notes=build(Notes, notes, "notes"), **parts)
     except InputError:
@@ -149,16 +135,16 @@ def _header(archive: zipfile.ZipFile) -> Any:
     if header.get("format") != FORMAT:
         raise InputError("is not an ifdd_ros checkpoint")
     if header["version"] != VERSION:
-        raise InputError(f"has format version {header['version']}; this release reads {VERSION}")
+        raise InputError(f"has format version {header['version']:d}; this release reads {VERSION}")
     return header
 
 
 def load(path: str | Path) -> Checkpoint:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with files.expanded(path).open("rb") as file:
             return read(file)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+        raise InputError(f"{path}: {error.strerror or error}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -170,7 +156,8 @@ def require_mission(checkpoint: Checkpoint, settings: Settings) -> None:
         same_patrol = key == "name" and value in PATROLS and wanted[key] in PATROLS
         if key not in (*CHANCES, "episode_steps") and value != wanted[key] and not same_patrol:
             raise InputError(
-                f"was made for another mission: its mission.{key} is {value}, not {wanted[key]}"
+                f"the policy is for another mission: its mission.{key} is {value}, "
+                f"not {wanted[key]}"
             )
 
 
@@ -179,10 +166,24 @@ def continuing(checkpoint: Checkpoint, settings: Settings) -> Settings:
     require_mission(checkpoint, settings)
     stored, defaults = checkpoint.settings.learner, vars(LearnerSettings())
     changes = {k: v for k, v in vars(settings.learner).items() if v != defaults[k]}
-    for key in STRUCTURAL:
-        if changes.get(key, getattr(stored, key)) != getattr(stored, key):
+    return dataclasses.replace(settings, learner=_changed(stored, changes))
+
+
+def amended(checkpoint: Checkpoint, overrides: Sequence[str]) -> Checkpoint:
+    """Under the `learner.` overrides, which unlike a file's settings may restore a default."""
+    own = [change for change in overrides if canonical(change).startswith("learner")]
+    settings = checkpoint.settings
+    learner = _changed(settings.learner, vars(settings.overridden(own).learner))
+    return dataclasses.replace(checkpoint, settings=dataclasses.replace(settings, learner=learner))
+
+
+def _changed(stored: LearnerSettings, changes: dict[str, Any]) -> LearnerSettings:
+    wanted = dataclasses.replace(stored, **changes)
+    predicts = "td" in (stored.rule, wanted.rule)  # its weights are for V, not for Q
+    for key in (*STRUCTURAL, "rule") if predicts else STRUCTURAL:
+        if getattr(wanted, key) != getattr(stored, key):
             raise InputError(
                 f"learner.{key}: the policy was learned with {getattr(stored, key)}, and that "
                 f"cannot change to {changes[key]}"
             )
-    return dataclasses.replace(settings, learner=dataclasses.replace(stored, **changes))
+    return wanted

@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ifdd_ros import checkpoint
 from ifdd_ros.agent import BY_RULE, GREEDY, Agent
 from ifdd_ros.errors import InputError
@@ -46,7 +44,7 @@ class Policy:
         domain without aircraft takes its flat state, and gives its action alone in the tuple.
         """
         mission = self._mission
-        state = mission.state_of(rows) if mission else np.asarray(rows)
+        state = (mission or self.agent.problem).state_of(rows)
         with self._acting:
             action = self.agent.step(state, self.behaviour)
         return mission.commands_of(action) if mission else (action,)

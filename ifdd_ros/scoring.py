@@ -1,14 +1,14 @@
 """Episodes flown with learning off, and their returns."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ifdd_ros.agent import GREEDY, Agent
 from ifdd_ros.learning.arrays import Floats
-from ifdd_ros.learning.loop import GOES_ON, Trace
+from ifdd_ros.learning.loop import AGE, GOES_ON, Trace
 from ifdd_ros.learning.step import Behaviour
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_sim.worlds import start_run
@@ -27,6 +27,14 @@ class Estimate(NamedTuple):
         return Estimate(float(np.mean(samples)), spread / math.sqrt(len(samples)))
 
 
+class Totals(NamedTuple):
+    """An entry an episode."""
+
+    earned: Floats  # the return
+    net: Floats  # the return, less tolls
+    steps: Floats
+
+
 def fly(
     agent: Agent,
     mission: MissionSettings,
@@ -37,17 +45,22 @@ def fly(
 ) -> Iterator[Trace]:
     """Each episode's steps. The same seed and purpose give any policy the same luck."""
     flyer, run = agent.twin(seed), start_run(mission, agent.problem.blank, seed, purpose)
-    unfinished = Trace.empty(0, run.state)
+    pieces: list[Trace] = []  # of the episode under way
     while episodes > 0:
-        chunk = Trace.empty(min(episodes * run.cap - len(unfinished.ends), _CHUNK_STEPS), run.state)
+        most = episodes * run.cap - int(run.counts[AGE])
+        chunk = Trace.empty(min(most, _CHUNK_STEPS), run.state)
         flyer.run(run, len(chunk.ends), behaviour, False, chunk)
-        if len(unfinished.ends):
-            chunk = Trace(*map(np.concatenate, zip(unfinished, chunk, strict=True)))
         start = 0
         for end in np.flatnonzero(chunk.ends != GOES_ON)[:episodes] + 1:
-            yield chunk.part(start, end)
-            start, episodes = end, episodes - 1
-        unfinished = chunk.part(start)
+            last = chunk.part(start, end)
+            yield Trace(*map(np.concatenate, zip(*pieces, last, strict=True))) if pieces else last
+            pieces, start, episodes = [], end, episodes - 1
+        pieces.append(chunk.part(start))
+
+
+def totals(episodes: Iterable[Trace]) -> Totals:
+    rows = [(one.rewards.sum(), one.net_return(), len(one.rewards)) for one in episodes]
+    return Totals(*np.array(rows).T)
 
 
 def returns(
@@ -59,8 +72,7 @@ def returns(
     behaviour: Behaviour = GREEDY,
 ) -> Floats:
     """The net return of each episode."""
-    flown = fly(agent, mission, episodes, seed, purpose, behaviour)
-    return np.array([episode.net_return() for episode in flown])
+    return totals(fly(agent, mission, episodes, seed, purpose, behaviour)).net
 
 
 def validation_episodes(mission: MissionSettings) -> int:

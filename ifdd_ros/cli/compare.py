@@ -7,6 +7,7 @@ from typing import Any
 from ifdd_ros.cli import common
 from ifdd_ros.cli.evaluate import configure, episodes_for
 from ifdd_ros.cli.tables import table
+from ifdd_ros.errors import InputError
 
 __all__ = ["configure", "run"]
 
@@ -29,6 +30,8 @@ def run(args: argparse.Namespace) -> None:
     from ifdd_ros.experiments.compare import compare
     from ifdd_ros.scoring import Estimate
 
+    if args.episodes == 1:
+        raise InputError("--episodes: a comparison needs 2 or more, to tell a gain from luck")
     stored = checkpoint.load(args.file)
     settings = stored.settings.overridden(args.overrides)
     args.episodes = episodes_for(args, settings.mission)

@@ -14,22 +14,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--episodes",
         type=common.whole_number(1, MAX_EPISODES),
-        help="by default 200, or more where episodes are short",
+        help="by default 200; more if episodes are short, and fewer if very long",
     )
-    parser.add_argument("--seed", type=common.whole_number(0, MAX_SEED), default=0)
+    parser.add_argument(
+        "--seed", type=common.whole_number(0, MAX_SEED), default=0, help="of the luck"
+    )
     common.add_settings_arguments(parser, preset=False)
     common.add_json_argument(parser)
 
 
 def episodes_for(args: argparse.Namespace, mission: MissionSettings) -> int:
-    return int(args.episodes or min(max(200_000 // mission.episode_steps, 200), 10_000))
+    least = min(max(2_000_000 // mission.episode_steps, 5), 200)
+    return int(args.episodes or min(max(200_000 // mission.episode_steps, least), 10_000))
 
 
 def run(args: argparse.Namespace) -> None:
     from ifdd_ros import checkpoint
     from ifdd_ros.experiments.evaluate import evaluate
 
-    loaded = checkpoint.load(args.file)
+    loaded = checkpoint.amended(checkpoint.load(args.file), args.overrides)
     settings = checkpoint.continuing(loaded, loaded.settings.overridden(args.overrides))
     args.episodes = episodes_for(args, settings.mission)
     with common.progress(args.episodes, "evaluating") as report:

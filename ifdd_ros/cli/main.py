@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from ifdd_ros.cli.tables import printable
 from ifdd_ros.errors import InputError
 
 COMMANDS = {
@@ -46,11 +47,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, OSError) as error:
-        print("ifdd-ros: " + " ".join(str(error).splitlines()), file=sys.stderr)
-        return 2
+        return _refuse(str(error))
+    except MemoryError as error:
+        return _refuse(f"out of memory: {error}")
     except KeyboardInterrupt:
         return 130
     return code
+
+
+def _refuse(cause: str) -> int:
+    print("ifdd-ros:", printable(" ".join(cause.splitlines())), file=sys.stderr)
+    return 2
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ifdd_ros import files
 from ifdd_ros.cli import common, log_arguments
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings import Settings
@@ -18,11 +19,13 @@ if TYPE_CHECKING:
 
 def is_policy(name: str | Path) -> bool:
     """By its first bytes, since names mislead."""
-    path = Path(name).expanduser()
+    from ifdd_ros.checkpoint import START
+
+    path = files.expanded(name)
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(4) == b"PK\3\4"
+        return file.read(len(START)) == START.encode()
 
 
 def settings_of_policy(args: argparse.Namespace, loaded: Checkpoint) -> Settings:
@@ -31,6 +34,7 @@ def settings_of_policy(args: argparse.Namespace, loaded: Checkpoint) -> Settings
 
     if args.preset:
         raise InputError("--preset: a policy holds the settings that it was learned with")
+    loaded = checkpoint.amended(loaded, args.overrides)
     given = (
         common.settings_from(args) if args.config else loaded.settings.overridden(args.overrides)
     )

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from ifdd_ros import settings
+from ifdd_ros import files, settings
 from ifdd_ros.cli import common, tables
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings.learner import MAX_SEED, MAX_STEPS
@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", required=True, type=Path, help="a folder; runs that it holds are not repeated"
+        "--out", required=True, type=files.expanded, help="a folder; runs in it are not repeated"
     )
     place = parser.add_mutually_exclusive_group()
     place.add_argument(
@@ -83,5 +83,5 @@ def run(args: argparse.Namespace) -> None:
 
 
 def save_csv(path: Path, header: list[str], rows: Sequence[Sequence[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with files.replacing(path, "w", encoding="utf-8", newline="") as file:
         tables.write_csv(file, header, rows)

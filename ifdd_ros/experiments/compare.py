@@ -1,18 +1,15 @@
 """A policy beside the mission's rule and the guard alone, all with the same luck."""
 
 import dataclasses
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 
 from ifdd_ros import checkpoint
 from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
-from ifdd_ros.experiments.evaluate import Report, Score, evaluate, evaluate_guard
+from ifdd_ros.experiments.evaluate import Progress, Score, evaluate, evaluate_guard
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.missions.catalogue import problem_of
 from ifdd_ros.settings import Settings
-
-Progress = Callable[[int, str], AbstractContextManager[Report]]
 
 
 def compare(

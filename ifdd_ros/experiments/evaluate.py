@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,14 +17,10 @@ from ifdd_ros.settings import Settings
 from ifdd_ros.settings.handover import with_handover
 from ifdd_ros.settings.learner import LearnerSettings
 
-Report = Callable[[int], None]
-_MEANS = (
-    "net_return",
-    "coverage",
-    "longest_gap",
-    "people_saved",
-    "fuel_burnt",
-)  # those that a mission has
+Report = Callable[[int], None]  # told of the work just done
+Progress = Callable[[int, str], AbstractContextManager[Report]]  # from the total and a label
+# Each mission has some of these.
+_MEANS = "net_return", "coverage", "longest_gap", "people_saved", "fuel_burnt"
 
 
 @dataclass(frozen=True)

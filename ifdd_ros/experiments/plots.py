@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ifdd_ros import files
 from ifdd_ros.errors import require
 from ifdd_ros.experiments.figures import NAMES, RULES
 from ifdd_ros.experiments.reproduce import Results, scores
@@ -35,4 +36,5 @@ def plot(results: Results, path: Path) -> None:
         panel.spines[["top", "right"]].set_visible(False)
     lines, labels = panels[domains[-1]].get_legend_handles_labels()
     figure.legend(lines, labels, loc="outside lower center", ncols=6, frameon=False, fontsize=8)
-    figure.savefig(path, dpi=90)
+    with files.replacing(path) as file:
+        figure.savefig(file, format="png", dpi=90)

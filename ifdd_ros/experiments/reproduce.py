@@ -1,12 +1,12 @@
 """The papers' figures: choose each line's parameters, then run it on other seeds."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 
 import numpy as np
 
 from ifdd_ros import settings
 from ifdd_ros.experiments.chosen import CHOSEN
+from ifdd_ros.experiments.evaluate import Progress
 from ifdd_ros.experiments.figures import Case, grid_of, search_runs
 from ifdd_ros.experiments.runs import Curve, Job, Runner
 from ifdd_ros.experiments.sweep import cells, overrides_of
@@ -16,7 +16,6 @@ POINTS = 10
 SEARCH_SEED = 1000  # and up; the figures' seeds lie below it
 Parameters = dict[Case, dict[str, str]]
 Results = dict[Case, list[Curve]]
-Progress = Callable[[int, str], AbstractContextManager[Callable[[int], None]]]
 
 
 def scores(case: Case, curves: Sequence[Curve]) -> Floats:

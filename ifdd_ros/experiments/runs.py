@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -13,9 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ifdd_ros import scoring
+from ifdd_ros import files, scoring
 from ifdd_ros.agent import Agent
 from ifdd_ros.errors import InputError, require
 from ifdd_ros.experiments.train import Training
@@ -51,8 +50,13 @@ class Job:
         return dataclasses.replace(self, settings=Settings(self.settings.mission, learner))
 
     def described(self) -> dict[str, Any]:
-        sections = {name: self.settings.to_dict()[name] for name in ("mission", "learner")}
-        return sections | {"points": self.points, "episodes": self.episodes}
+        mission, learner = dataclasses.asdict(self.settings.mission), vars(self.settings.learner)
+        return {
+            "mission": mission,
+            "learner": learner,
+            "points": self.points,
+            "episodes": self.episodes,
+        }
 
     @functools.cached_property
     def key(self) -> str:
@@ -69,11 +73,10 @@ def perform(job: Job, report: Callable[[int], None] = lambda _: None) -> Curve:
         if settings.learner.keep_best:
             agent = Agent(settings, training.finish().policy)
         luck = settings.learner.seed, f"score {point}"
-        episodes = scoring.fly(agent, settings.mission, job.episodes, *luck)
-        earned, steps = np.mean([(e.rewards.sum(), len(e.rewards)) for e in episodes], axis=0)
-        features = agent.features.feature_count()
+        flown = scoring.totals(scoring.fly(agent, settings.mission, job.episodes, *luck))
+        means = float(flown.earned.mean()), float(flown.steps.mean())
         curve.append(
-            Point(training.steps, float(earned), float(steps), features, training.terminals)
+            Point(training.steps, *means, agent.features.feature_count(), training.terminals)
         )
     return curve
 
@@ -82,8 +85,7 @@ class Runner:
     """Performs the jobs that the journal in `folder` does not hold yet."""
 
     def __init__(self, folder: Path, workers: int | None = None, scheduler: str | None = None):
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder}: is not a folder")
+        files.require_room(folder / JOURNAL)
         folder.mkdir(parents=True, exist_ok=True)
         self._journal, self._workers, self._scheduler = folder / JOURNAL, workers, scheduler
         self._done = dict(_read(self._journal))
@@ -114,9 +116,11 @@ class Runner:
 
 def _read(journal: Path) -> Iterator[tuple[str, Curve]]:
     for line in journal.read_bytes().splitlines() if journal.exists() else []:
-        with contextlib.suppress(ValueError, LookupError, TypeError):  # that run is done again
-            entry = json.loads(line)
-            yield entry["key"], [Point(*point) for point in entry["curve"]]
+        with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+            entry = json.loads(line)  # if it is damaged, that run is done again
+            curve = [Point(*point) for point in entry["curve"]]
+            if len(curve) == entry["points"] and all(math.isfinite(sum(row)) for row in curve):
+                yield str(entry["key"]), curve
 
 
 @contextlib.contextmanager

@@ -40,11 +40,11 @@ def parse_grid(axes: Sequence[str], seeds: int) -> Grid:
 
 def _values(text: str) -> list[str]:
     values = document.parse(f"[{text}]")
+    if isinstance(values, list) and len(values) == 1 and isinstance(values[0], list):
+        values = values[0]  # it came in brackets
     if not isinstance(values, list) or not values:
         raise InputError("expected KEY=A,B,C, such as learner.xi=75,100,150")
-    if len(values) == 1 and isinstance(values[0], list):  # it came in brackets
-        values = values[0]
-    texts = [v if isinstance(v, str) else json.dumps(v, default=str) for v in values]
+    texts = [v if isinstance(v, str) else json.dumps(v) for v in values]
     if len(set(texts)) < len(texts):
         raise InputError("has a value twice")
     return texts

@@ -8,11 +8,13 @@ import numpy as np
 
 from ifdd_ros import scoring
 from ifdd_ros.agent import Agent
-from ifdd_ros.checkpoint import Checkpoint, Validation, continuing, descend
+from ifdd_ros.checkpoint import Checkpoint, Validation, continuing, descend, has_diverged
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.loop import PENDING, TERMINALS
+from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.scoring import Estimate
 from ifdd_ros.settings import Settings
+from ifdd_ros.settings.mission import PATROLS
 from ifdd_sim.rescue import RescueWorld
 from ifdd_sim.worlds import start_run
 
@@ -42,9 +44,10 @@ class Training:
         try:
             for name in _WORLD:
                 np.copyto(getattr(self.run, name), start.world[name])
+            self.agent.problem.state_of(self.run.state)
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"the stored world is damaged: {error}") from error
-        if self.run.counts[PENDING] >= self.agent.problem.actions:
+        if not NONE <= self.run.counts[PENDING] < self.agent.problem.actions:
             raise InputError("the stored world is damaged: its action is out of range")
 
     @property
@@ -58,9 +61,13 @@ class Training:
 
     @property
     def crashes(self) -> int:
-        """Of a mission with aircraft. In Rescue an episode can end without one."""
-        world = self.run.world
-        return int(world.crashes[0]) if isinstance(world, RescueWorld) else self.terminals
+        if isinstance(self.run.world, RescueWorld):  # a sortie also ends without one
+            return int(self.run.world.crashes[0])
+        return self.terminals if self.settings.mission.name in PATROLS else 0
+
+    @property
+    def diverged(self) -> bool:
+        return has_diverged(self.agent.dump(learning=False))
 
     def advance(self, steps: int, report: Callable[[int], None] = lambda _: None) -> None:
         agent, goal = self.agent, self.agent.steps + steps
@@ -77,18 +84,16 @@ class Training:
 
     def _score(self, agent: Agent) -> tuple[Estimate, Estimate]:
         """The return, and the net return."""
-        mission, returns = self.settings.mission, []
-        episodes, seed = scoring.validation_episodes(mission), self.settings.learner.seed
-        for episode in scoring.fly(agent, mission, episodes, seed, "validation"):
-            returns.append((episode.rewards.sum(), episode.net_return()))
-            self.validation_steps += len(episode.rewards)
-        plain, net = np.array(returns).T
-        return Estimate.of(plain), Estimate.of(net)
+        mission, seed = self.settings.mission, self.settings.learner.seed
+        episodes = scoring.validation_episodes(mission)
+        flown = scoring.totals(scoring.fly(agent, mission, episodes, seed, "validation"))
+        self.validation_steps += int(flown.steps.sum())
+        return Estimate.of(flown.earned), Estimate.of(flown.net)
 
     def _validate(self) -> None:
         agent, notes = self.agent, self._notes
         done = bool(notes.curve) and notes.curve[-1].steps == agent.steps
-        if done or not self.settings.learner.keep_best:
+        if done or not self.settings.learner.keep_best or (self._best and self.diverged):
             return
         if self._best and self._best_return is None:  # resumed, perhaps under other chances
             self._best_return = self._score(Agent(self.settings, self._best))[1].mean

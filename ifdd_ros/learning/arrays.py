@@ -28,6 +28,15 @@ def records(length: int, fields: str) -> Records:
     return np.zeros(length, np.dtype([(name, np.int64) for name in fields.split()], align=True))
 
 
+def numbers(entries: Any, shape: tuple[int, ...]) -> "State | None":
+    """What a user gave as an array, if it is numbers in this shape."""
+    try:
+        array = np.asarray(entries)
+    except ValueError:  # ragged
+        return None
+    return array if array.shape == shape and array.dtype.kind in "biuf" else None
+
+
 @inlined
 def copy_first(count: int, source: State, target: State) -> None:
     for i in range(count):

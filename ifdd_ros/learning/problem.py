@@ -1,8 +1,12 @@
 """All that it takes to set a learner up for one mission."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from ifdd_ros.learning.arrays import State
+import numpy as np
+
+from ifdd_ros.errors import InputError
+from ifdd_ros.learning.arrays import State, numbers
 from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.protocols import Encoder, Task
 
@@ -20,3 +24,17 @@ class Problem:
     foreseeable: bool = False  # whether the task has afterstates
     symmetric: Encoder | None = None  # initial features that ignore which UAV is which
     best_reward: float = 0.0  # what a step earns at most, for an optimistic start
+
+    def state_of(self, entries: Any) -> State:
+        """A flat state, as a new array. A continuous variable may lie beyond its range."""
+        array = numbers(entries, self.blank.shape)
+        if array is None or not np.isfinite(array).all():
+            names = ", ".join(variable.name for variable in self.variables)
+            raise InputError(f"expected {len(self.blank)} finite numbers: {names}")
+        if self.blank.dtype.kind == "i":
+            for variable, entry in zip(self.variables, array.tolist(), strict=True):
+                if entry not in range(variable.bins):
+                    raise InputError(
+                        f"{variable.name} is {entry}, not a whole number below {variable.bins}"
+                    )
+        return array.astype(self.blank.dtype)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.jit import compiled
-from ifdd_ros.learning.arrays import Floats, Ints
+from ifdd_ros.learning.arrays import Floats, Ints, numbers
 from ifdd_ros.learning.loop import TERMINAL, Trace
 from ifdd_ros.missions import pst
 from ifdd_ros.missions.flyable import Commands, Rows
@@ -33,11 +33,8 @@ class Patrol:
         self._valid = [frozenset(values) for values in self._ranges] * mission.uavs
 
     def state_of(self, rows: Any) -> Ints:
-        try:
-            array = np.asarray(rows)
-        except ValueError:
-            array = np.zeros(0)
-        if array.shape != (self.rules.uavs, WIDTH) or array.dtype.kind not in "biuf":
+        array = numbers(rows, (self.rules.uavs, WIDTH))
+        if array is None:
             raise InputError(f"expected {self.rules.uavs} rows of numbers: {', '.join(_COLUMNS)}")
         entries = array.ravel().tolist()
         if not all(map(frozenset.__contains__, self._valid, entries)):

@@ -11,7 +11,7 @@ import numpy as np
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.jit import compiled
-from ifdd_ros.learning.arrays import Floats, Ints, ints
+from ifdd_ros.learning.arrays import Floats, Ints, ints, numbers
 from ifdd_ros.learning.loop import Trace
 from ifdd_ros.missions import rescue
 from ifdd_ros.missions.flyable import Commands, Rows
@@ -64,11 +64,8 @@ class Sortie:
         return [int(node) for node, _, saved in rows[2:] if saved]
 
     def state_of(self, rows: Any) -> Ints:
-        try:
-            array = np.asarray(rows)
-        except ValueError:
-            array = np.zeros(0)
-        if array.shape != self._blank.shape or array.dtype.kind not in "biuf":
+        array = numbers(rows, self._blank.shape)
+        if array is None:
             raise InputError(
                 f"expected {len(self._blank)} rows of numbers: node, fuel and perched for the "
                 "medic and the relay, then node, people and saved for each of mission.people"

@@ -4,32 +4,56 @@ Scalars stay text, and the schema gives them their type: YAML's own guesses read
 string, `off` as false and `007` as seven.
 """
 
+import math
+import re
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
 
+from ifdd_ros import files
 from ifdd_ros.errors import InputError
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
-_KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+MAX_VALUES = 20_000  # with each alias counted as all that it stands for
+MAX_CHARACTERS = 4096  # of one value
+_YAML = "tag:yaml.org,2002:"
+_TAGS = {_YAML + name for name in ("null", "merge", "str", "seq", "map")}
+_NO_TEXT = re.compile("[\0\ud800-\udfff]")  # escapes can spell these, and no path can hold them
 
 
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
-        first: [resolver for resolver in resolvers if resolver[0] in _KEPT_TAGS]
+        first: [resolver for resolver in resolvers if resolver[0] in _TAGS]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
-    depth = 0
+
+    def __init__(self, text: str | bytes) -> None:
+        super().__init__(text)
+        self._depth, self._values = 0, 0.0
+        self._sizes: dict[Any, float] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise InputError(f"line {self.line + 1}: nested deeper than {MAX_DEPTH} levels")
-        node = super().compose_node(parent, index)
-        self.depth -= 1
+        line, before = f"line {self.line + 1}", self._values
+        is_alias = self.check_event(yaml.AliasEvent)
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise InputError(f"{line}: nested deeper than {MAX_DEPTH} levels")
+        node: Any = super().compose_node(parent, index)
+        self._depth -= 1
+        self._values += self._sizes.get(node, math.inf) if is_alias else 1  # inf: within itself
+        self._sizes[node] = self._values - before
+        if self._values > MAX_VALUES:
+            raise InputError(f"{line}: more than the limit of {MAX_VALUES:,} values")
+        if node.tag not in _TAGS:
+            raise InputError(f"{line}: remove the tag {node.tag.replace(_YAML, '!!')}")
+        if isinstance(node, yaml.ScalarNode):
+            if len(node.value) > MAX_CHARACTERS:
+                raise InputError(f"{line}: longer than the limit of {MAX_CHARACTERS:,} characters")
+            if _NO_TEXT.search(node.value):
+                raise InputError(f"{line}: holds an escape that is no character")
         return node
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
@@ -44,11 +68,6 @@ class _Loader(yaml.SafeLoader):
             seen.add(key.value)
         return node
 
-    def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        super().flatten_mapping(node)
-        # Merges of merges would otherwise double in size at each level.
-        node.value = list({key.value: (key, value) for key, value in node.value}.values())
-
 
 def parse(text: str | bytes) -> Any:
     try:
@@ -61,14 +80,13 @@ def parse(text: str | bytes) -> Any:
         raise InputError(f"{line}not valid YAML: {error.problem}{hint}") from error
     except InputError:
         raise
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
-        # PyYAML lets plain Python errors out of explicit tags, such as `!!int x`.
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two from escapes
         raise InputError(f"not YAML text in UTF-8: {str(error).splitlines()[0]}") from error
 
 
 def read(path: str | Path) -> Any:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with files.expanded(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"larger than the limit of {MAX_BYTES // 1024} kB")

@@ -74,6 +74,13 @@ def test_any_damage_is_refused_or_harmless(trained, policy_file):
         ({"policy/theta": np.array([{}], object)}, "damaged"),  # would need pickle
         ({"policy/theta": np.zeros((3, 1))}, "theta has shape"),
         ({"policy/features.sizes": np.array([9])}, "damaged"),
+        ({"policy/theta": np.array([[np.nan]])}, "not finite"),
+        ({"policy/features.members": np.zeros((0, 10**10), int)}, "members holds"),
+        ({"learner/features.candidate_keys": np.zeros((1, 1), int)}, "candidate_keys holds"),
+        ({"learner/counts": np.full(4, 2**63 - 1)}, "it counts"),
+        ({"learner/state": np.full(16, 4)}, "uav1 zone is 4"),
+        ({"world/state": np.full(16, -9)}, "uav1 zone is -9"),
+        ({"world/counts": np.full(3, 81)}, "out of range"),
         ({"header": np.frombuffer(b"{}", np.uint8)}, "not an ifdd_ros checkpoint"),
     ],
 )
@@ -81,6 +88,8 @@ def test_a_file_that_makes_no_sense_is_refused(policy_file, changes, cause):
     rewrite(policy_file, **changes)
     with pytest.raises(InputError, match=cause):
         Policy.load(policy_file)
+        loaded = checkpoint.load(policy_file)
+        Training(loaded.settings, loaded)
 
 
 def test_a_later_format_is_named(policy_file):
@@ -90,12 +99,24 @@ def test_a_later_format_is_named(policy_file):
         checkpoint.load(policy_file)
 
 
-def test_an_oversized_file_is_refused_unread(policy_file, monkeypatch):
-    monkeypatch.setattr(checkpoint, "MAX_BYTES", 2**23)
+def test_an_oversized_file_is_refused_unread(policy_file):
     with zipfile.ZipFile(policy_file, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("policy/extra.npy", bytes(2**23))
-    with pytest.raises(InputError, match="limit of 8 MB"):
+        archive.writestr("policy/extra.npy", bytes(2**26))
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
         checkpoint.load(policy_file)
+    os.truncate(policy_file, checkpoint.MAX_BYTES + 1)  # sparse
+    with pytest.raises(InputError, match="limit of 2048 MB"):
+        checkpoint.load(policy_file)
+    policy_file.unlink()
+
+
+def test_an_override_can_restore_a_default():
+    unguarded = checkpoint.Checkpoint(settings.load(preset="paper"), {}, {})
+    guarded = checkpoint.amended(unguarded, ["mission.uavs=3", "Learner.guard=true"])
+    assert checkpoint.continuing(guarded, settings.load()).learner.guard
+    for change in ("learner.symmetry=true", "learner.rule=td"):
+        with pytest.raises(InputError, match="cannot change"):
+            checkpoint.amended(unguarded, [change])
 
 
 def test_another_mission_is_refused_but_other_failure_rates_are_not(trained):

@@ -1,22 +1,18 @@
 """train, evaluate, compare and bench, and the mission file as they read it."""
 
-import json
+import errno
+import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
-from ifdd_ros import settings
+from ifdd_ros import checkpoint, settings
 from ifdd_ros.cli.main import main
+from ifdd_ros.experiments.train import Training
 
-
-@pytest.fixture
-def cli(capsys):
-    def run(*words):
-        assert main([*map(str, words), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return run
+QUICK = "--steps=20", "--set=learner.keep_best=false"
 
 
 @pytest.mark.bulk
@@ -91,11 +87,16 @@ BOMB = "a0: &a0 {k: 1}\n" + "".join(
         ("mission: {relays: 4}", "mission.uavs: the target is out of reach"),
         ("mission:\n\tuavs: 3", "indent with spaces"),
         ("mission: 4", "mission: expected `key: value` entries"),
-        ("mission: !!python/object/apply:os.getpid []", "not valid YAML"),
+        ("mission: !!python/object/apply:os.getpid []", "remove the tag"),
+        ("mission: {uavs: !!int 3}", "remove the tag !!int"),
+        ("mission: &m {name: *m}", "limit of 20,000 values"),
+        ("mission: {uavs: " + "9" * 5000 + "}", "limit of 4,096 characters"),
+        ('control: {checkpoint: "a\\0b"}', "no character"),
+        ('mission: {"\\e[2J": 1}', "mission.\\x1b[2J: unknown key"),
         ("- 1", "not a mission file"),
         ("a: " + "[" * 5000, "nested deeper than 16"),
         pytest.param("#" * 300_000, "larger than the limit", id="large"),
-        pytest.param(BOMB, "a0: unknown key", id="merges"),
+        pytest.param(BOMB, "limit of 20,000 values", id="merges"),
         ("mission: {uavs: 8}\nlearner: {afterstates: no}", "learner.afterstates"),
     ],
     ids=lambda text: text[:30],
@@ -117,14 +118,66 @@ def test_a_mission_file_as_people_type_it(tmp_path, encoding):
     assert read.learner.guard is False
 
 
-def test_train_refuses_a_bad_destination_before_it_works(tmp_path, capsys):
-    config = tmp_path / "m.yaml"
+def test_train_refuses_a_bad_destination_before_it_works(cli, tmp_path, monkeypatch):
+    monkeypatch.delattr(Training, "__init__")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    config, log = tmp_path / "m.yaml", tmp_path / "flight.csv"
     config.write_text("mission: {uavs: 3}")
+    log.write_text("time,x")
     for out, cause in (
-        (tmp_path, "folder"),
-        (config, "mission file"),
-        (config / "p", "cannot write"),
+        (tmp_path, "is a folder"),
+        ("~/m.yaml", "is an input"),
+        (log, "is not a policy"),
+        (config / "p", "Not a directory"),
+        (os.devnull, "not a plain file"),
     ):
-        assert main(["train", str(config), "--out", str(out)]) == 2
-        assert cause in capsys.readouterr().err
-    assert config.read_text() == "mission: {uavs: 3}"
+        assert cause in cli("train", config, f"--out={out}", code=2)
+    assert (config.read_text(), log.read_text()) == ("mission: {uavs: 3}", "time,x")
+
+
+def test_a_name_may_start_with_a_tilde(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~site.yaml").write_text("mission: {episode_steps: 5}")
+    cli("train", "~site.yaml", *QUICK, "--out=~old.npz")
+    assert cli("evaluate", "~old.npz", "--episodes=1")["mean_steps"] == 5
+
+
+def test_an_interrupted_run_is_kept_but_replaces_no_other(policy_file, monkeypatch):
+    def advance(self, steps, report, advance=Training.advance):
+        advance(self, 7)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Training, "advance", advance)
+    before, stopped = policy_file.read_bytes(), policy_file.with_name("policy.interrupted.npz")
+    assert main(["train", *QUICK, f"--out={policy_file}"]) == 130
+    assert main(["train", f"--resume={stopped}", f"--out={stopped}"]) == 130
+    assert checkpoint.load(stopped).notes.policy_steps == 14
+    assert policy_file.read_bytes() == before
+
+
+def test_a_disk_that_fills_during_training_loses_nothing(cli, tmp_path, monkeypatch):
+    def full_once(_):
+        monkeypatch.setattr(os, "fsync", lambda _: None)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_once)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    error = cli("train", *QUICK, "--out", tmp_path / "full" / "p.npz", code=2)
+    assert "No space left" in error
+    assert checkpoint.load(error.split()[-2]).notes.policy_steps == 20
+
+
+@pytest.mark.bulk
+def test_weights_that_diverge_are_never_saved_as_a_policy(cli, policy_file, tmp_path):
+    wild = [f"--set=learner.{change}" for change in ("alpha0=10", "n0=1e9", "beta=100")]
+    words, before = ("train", *wild, "--steps=2000", "--out", policy_file), policy_file.read_bytes()
+    assert "diverged" in cli(*words, "--set=learner.keep_best=false", code=2)
+    assert policy_file.read_bytes() == before
+    result = cli(*words, "--resume", policy_file)
+    assert (result["diverged"], result["policy_steps"]) == (True, 20_000)
+
+
+def test_what_a_policy_cannot_take_is_refused(cli, policy_file):
+    assert "2 or more" in cli("compare", policy_file, "--episodes=1", code=2)
+    resume = "--resume", policy_file, "--out", policy_file
+    assert "--preset" in cli("train", *resume, "--preset=paper", code=2)

@@ -87,6 +87,21 @@ def test_the_guard_allows_exactly_what_can_survive(rules, relays):
 
 @quick
 @given(missions(), st.randoms(use_true_random=False))
+def test_no_commands_and_no_failures_take_a_guarded_fleet_beyond_its_fuel(mission, random):
+    patrol = Patrol(mission)
+    fleet = [
+        literal_pst.Uav(max(zone, 1), max(fuel, zone - 1), *parts)  # any that can get home
+        for zone, fuel, *parts in any_fleet(mission, random)
+    ]
+    for _ in range(30):
+        commands = patrol.guard(fleet, [random.choice((0, 1, 2, 2)) for _ in fleet])
+        assert all(c in literal_pst.legal(mission, u) for c, u in zip(commands, fleet, strict=True))
+        fleet, _, crashed = literal_pst.step(mission, fleet, commands, random.random)
+        assert not crashed
+
+
+@quick
+@given(missions(), st.randoms(use_true_random=False))
 def test_the_rule_obeys_the_guard_in_any_state(mission, random):
     patrol = Patrol(mission)
     for _ in range(10):

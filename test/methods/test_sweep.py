@@ -37,7 +37,8 @@ def test_results_do_not_depend_on_workers_or_on_being_resumed(tmp_path, capsys):
     sweep(capsys, resumed, "--seeds=2", "--workers=1")
     journal = resumed / JOURNAL
     journal.write_bytes(journal.read_bytes()[:-20])  # the power failed in the last write
-    assert sweep(capsys, resumed, "--seeds=3", "--workers=1")["new_runs"] == 5
+    journal.write_text(journal.read_text().replace("[[10000, ", '[["x", ', 1))
+    assert sweep(capsys, resumed, "--seeds=3", "--workers=1")["new_runs"] == 6
     assert sweep(capsys, resumed, "--seeds=3")["new_runs"] == 0
     assert tables(resumed) == tables(whole)
 
@@ -79,6 +80,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(tmp_path, capsys):
     ("words", "cause"),
     [
         ("sweep --grid learner.xi", "expected KEY=A,B,C"),
+        ("sweep --grid learner.xi=[]", "expected KEY=A,B,C"),
         ("sweep --grid learner.alpha=1,2", "did you mean alpha0"),
         ("sweep --grid learner.xi=1,many", "not a number"),
         ("sweep --grid learner.xi=1,1", "a value twice"),

@@ -141,6 +141,8 @@ class Conjunctions(NamedTuple):
 
     def restore(self, stored: Stored) -> None:
         sizes, members, first = stored["sizes"], stored["members"], self.encoder.size
+        if first + len(sizes) > self.capacity:
+            raise ValueError("it has more features than learner.memory_mb holds")
         used = np.arange(members.shape[1]) < sizes[:, None]
         distinct = np.diff(np.sort(np.where(used, members, -1 - np.arange(used.shape[1])))) != 0
         in_range = (members >= 0) & (members < first)
@@ -148,10 +150,8 @@ class Conjunctions(NamedTuple):
             raise ValueError("its features are not sets of this mission's initial features")
         if (sizes < 2).any():
             raise ValueError("it has a conjunction of fewer than two features")
-        if first + len(sizes) > self.capacity:
-            raise ValueError("it has more features than learner.memory_mb holds")
         rows = self.sets.rows[first : first + len(sizes)]
-        rows[:, LENGTH], rows[:, MEMBERS : MEMBERS + members.shape[1]] = sizes, members
+        rows[:, LENGTH], rows[:, MEMBERS:] = sizes, members
         keys = np.ascontiguousarray(stored.get("candidate_keys", ints(0)), np.int64)
         evidence = np.zeros((len(keys), 2))
         evidence[:] = stored.get("candidate_evidence", 0.0)

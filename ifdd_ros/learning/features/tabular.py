@@ -64,7 +64,7 @@ class Table(NamedTuple):
         return {"keys": self.keys[: self.feature_count()].copy()}
 
     def restore(self, stored: Stored) -> None:
-        keys = stored["keys"].astype(np.int64, casting="same_kind")
+        keys = stored["keys"]
         if len(keys) >= self.capacity:
             raise ValueError("it has more features than learner.memory_mb holds")
         if len(np.unique(keys)) != len(keys):

@@ -7,15 +7,13 @@ import itertools
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from ifdd_ros.cli import log_arguments
 from ifdd_ros.cli.common import add_json_argument, emit, progress
-from ifdd_ros.cli.log_outputs import check_output
 from ifdd_ros.cli.tables import printable, table, write_csv
 from ifdd_ros.errors import InputError
-from ifdd_ros.files import replacing
+from ifdd_ros.files import check_output, expanded, replacing
 from ifdd_ros.logs.log import Log, date_of
 
 if TYPE_CHECKING:
@@ -46,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     site = log_arguments.settings_for(args, logs)
     if args.csv not in (None, "-"):
         what, header = ("a timeline", _TIMELINE) if site else ("a list of topics", _TOPICS)
-        target, inputs = Path(args.csv).expanduser(), log_arguments.files_of(logs)
+        target, inputs = expanded(args.csv), log_arguments.files_of(logs)
         check_output(target, f"{what} from inspect", ",".join(header), *inputs)
     result, text = _with_site(args, logs, site) if site else _without_site(args, logs)
     if args.csv == "-":

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from ifdd_ros import settings
 from ifdd_ros.cli.common import add_settings_arguments, progress, settings_from
 from ifdd_ros.errors import InputError
+from ifdd_ros.files import expanded
 
 if TYPE_CHECKING:
     from ifdd_ros.logs.log import Log
@@ -60,7 +61,7 @@ def logs_from(args: argparse.Namespace) -> list[Log]:
     from ifdd_ros.logs.formats import cells
     from ifdd_ros.logs.reading import find_logs
 
-    folders = tuple(map(Path, args.msgs))
+    folders = tuple(map(expanded, args.msgs))
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"--msgs {folder}: no such folder")
@@ -68,11 +69,11 @@ def logs_from(args: argparse.Namespace) -> list[Log]:
     logs: list[Log] = []
     for text in args.logs:
         named = None if Path(text).exists() else re.fullmatch(r"(\w+)=(.+)", text)
-        path = Path(named[2] if named else text).expanduser()
+        path = expanded(named[2] if named else text)
         logs += find_logs(path, aircraft=named and named[1], definitions=folders, columns=columns)
     for text in args.offset:
         name, value = _pair("--offset", text, str.rpartition)
-        moved = [log for log in logs if name == log.aircraft or Path(name) == log.path]
+        moved = [log for log in logs if name == log.aircraft or expanded(name) == log.path]
         if not moved:
             raise InputError(f"--offset {name}: give a log's path, or name one as {name}=LOG")
         for log in moved:

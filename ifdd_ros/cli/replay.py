@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from ifdd_ros.cli import log_arguments
 from ifdd_ros.cli.common import add_json_argument, emit, progress, whole_number
 from ifdd_ros.cli.inspect import damage_of, describe_steps
-from ifdd_ros.cli.log_outputs import check_output
 from ifdd_ros.cli.tables import printable, table
 from ifdd_ros.errors import InputError
+from ifdd_ros.files import check_output, expanded
 
 if TYPE_CHECKING:
     from ifdd_ros.checkpoint import Checkpoint
@@ -41,12 +41,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ifdd_ros import checkpoint
+    from ifdd_ros.experiments.replay import judge
+    from ifdd_ros.experiments.transitions import Transitions
     from ifdd_ros.logs.policies import is_recorded
 
     logs = log_arguments.logs_from(args)
     if args.out:
-        args.out = args.out.expanduser()
-        check_output(args.out, "a policy", "PK", args.policy)
+        args.out = expanded(args.out)
+        check_output(args.out, "a policy", checkpoint.START, args.policy)
         if is_recorded(args.out):
             raise InputError(f"{args.out}: this is part of a recording, and is never overwritten")
     elif args.batch or not args.policy:
@@ -54,17 +57,13 @@ def run(args: argparse.Namespace) -> None:
     settings = log_arguments.settings_for(args, logs)
     if settings is None:
         raise InputError("--config is needed: only our own recordings hold their mission file")
-
-    from ifdd_ros import checkpoint
-    from ifdd_ros.experiments.replay import judge
-    from ifdd_ros.experiments.transitions import Transitions
-    from ifdd_ros.policy import Policy
-
     start = checkpoint.load(args.policy) if args.policy else None
-    try:
-        settings = checkpoint.continuing(start, settings) if start else settings
-    except InputError as error:
-        raise InputError(f"{args.policy}: {error}") from None
+    if start:
+        try:
+            start = checkpoint.amended(start, args.overrides)
+            settings = checkpoint.continuing(start, settings)
+        except InputError as error:
+            raise InputError(f"{args.policy}: {error}") from None
     with log_arguments.mission_from(args, logs, settings) as mission:
         seen = Transitions(settings, mission.is_reported)
         learned = _learn(args, mission, start, seen)
@@ -78,16 +77,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         assert start is not None
         final = start
-    found = seen.disagreements(Policy(settings, final.policy))
-    result["disagreements"] = {
-        "compared": found.compared,
-        "steps": found.steps,
-        "kinds": [
-            {"zone": zone, "flown": flown, "policy": wanted, "count": count}
-            for (zone, flown, wanted), count in found.kinds.most_common()
-        ],
-        "examples": found.examples,
-    }
+    result["disagreements"] = seen.disagreements(settings, final.policy).summary()
     warnings = [*(f"DAMAGED: {line}" for line in result["damage"]), *result["notes"]]
     rule = settings.mission.rule_name
     before = "the policy given" if start and start.policy else f"the {rule}"

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 from ifdd_ros.cli import common, log_arguments
 from ifdd_ros.cli.evaluate import MAX_EPISODES, episodes_for
-from ifdd_ros.cli.log_outputs import check_output
 from ifdd_ros.cli.policy_arguments import is_policy, settings_of_log, settings_of_policy
 from ifdd_ros.cli.tables import printable
 from ifdd_ros.errors import InputError, require
-from ifdd_ros.files import replacing
+from ifdd_ros.files import check_output, expanded, replacing
 from ifdd_ros.settings.learner import MAX_SEED
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
         require(module, extra="plots")
     from ifdd_ros.reports import page
 
-    args.out = args.out.expanduser()
+    args.out = expanded(args.out)
     check_output(args.out, "a web page", page.START)
     content = _of_policy(args) if any(map(is_policy, args.logs)) else _of_logs(args)
     with replacing(args.out) as file:

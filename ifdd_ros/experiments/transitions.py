@@ -11,7 +11,7 @@ import numpy as np
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.orders import COMMAND_NAMES
-from ifdd_ros.learning.arrays import Ints
+from ifdd_ros.learning.arrays import Ints, Stored
 from ifdd_ros.learning.batch import Samples
 from ifdd_ros.logs.steps import Step
 from ifdd_ros.missions.catalogue import flyable
@@ -78,8 +78,8 @@ class Transitions:
     def _table(self, entries: "array[int]") -> Ints:
         return np.array(entries, np.int64).reshape(len(self.times), -1)
 
-    def disagreements(self, policy: Policy) -> "Disagreements":
-        mission, settings = self.mission, policy.settings
+    def disagreements(self, settings: Settings, stored: Stored) -> "Disagreements":
+        mission, policy = self.mission, Policy(settings, stored)
         found = Disagreements(len(self.times))
         for time, state, action in zip(
             self.times, self._table(self._states), self._actions, strict=True
@@ -104,6 +104,13 @@ class Disagreements:
     steps: int = 0
     kinds: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # Zone, flown, wanted.
     examples: list[dict[str, Any]] = field(default_factory=list)
+
+    def summary(self) -> dict[str, Any]:
+        kinds = [
+            {"zone": zone, "flown": flown, "policy": wanted, "count": count}
+            for (zone, flown, wanted), count in self.kinds.most_common()
+        ]
+        return vars(self) | {"kinds": kinds}
 
     def add(
         self,

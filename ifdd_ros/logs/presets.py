@@ -9,6 +9,7 @@ from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.settings.sources import LOGGED, BatterySource, HealthSource, PositionSource, Source
 
 ROLES = ("battery", "position", "motor", "camera")
+_NO_GAUGE = 255  # ArduPilot's -1, in a byte.
 
 
 def _battery(
@@ -55,7 +56,10 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
     "ulog": {
         "battery": (_battery("battery_status", "remaining", "voltage_v", valid=("connected",)),),
         "position": (
-            _position("vehicle_global_position", "geodetic", "lat", "lon"),
+            *(
+                _position("vehicle_global_position", "geodetic", "lat", "lon", valid=valid)
+                for valid in (("lat_lon_valid",), ())  # Older firmware logs only valid ones.
+            ),
             _position("vehicle_local_position", "ned", "x", "y", "z", valid=("xy_valid",)),
         ),
         "motor": (_flag("failsafe_flags", "fd_motor_failure", failed=True),),
@@ -96,15 +100,22 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
 def fitting(
     log: Log, channels: Mapping[str, Channel], role: str, sample: Callable[[Channel], Any]
 ) -> list[tuple[Channel, Any]]:
-    """The presets for a role that these channels fit, best first. `sample` decodes a message."""
-    found = []
+    """The channels that fit a role, best first, with their presets. `sample` decodes a message."""
+    found: dict[Channel, Any] = {}
     for preset in PRESETS[log.kind].get(role, ()):
-        if channel := channels.get(preset.topic or ""):
-            field = getattr(preset, "field", None)  # Older firmware and some tables lack it.
-            if log.kind == "csv":
-                fits = not field or field in channel.type_name.split(", ")
-            else:
-                fits = not field or hasattr(sample(channel), field)
-            if fits:
-                found.append((channel, preset))
-    return found
+        channel = channels.get(preset.topic or "")
+        if channel and _has_fields(log, channel, preset, sample):
+            found.setdefault(channel, preset)
+    return list(found.items())
+
+
+def _has_fields(log: Log, channel: Channel, preset: Any, sample: Callable[[Channel], Any]) -> bool:
+    """Older firmware and some tables lack what a preset reads."""
+    field = getattr(preset, "field", None)
+    names = [name for name in (field, *getattr(preset, "valid", ())) if name]
+    if log.kind == "csv":
+        return set(names) <= set(channel.type_name.split(", "))
+    message = sample(channel)
+    if field == "RemPct" and getattr(message, field, None) == _NO_GAUGE:
+        return False
+    return all(hasattr(message, name) for name in names)

@@ -21,6 +21,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ifdd_ros.files import expanded
 from ifdd_ros.logs.definitions import definition_of, type_name_of
 
 FLUSH_SECONDS = 0.4  # A power cut loses this much, and the time that one fsync takes.
@@ -61,7 +62,7 @@ class Recorder:
             self._stop("the mcap library is missing: pip install mcap")
             return
         try:
-            self.bag = _new_bag(folder.expanduser())
+            self.bag = _new_bag(expanded(folder))
             self._writer = subprocess.Popen(
                 [sys.executable, "-m", "ifdd_ros.logs.bag_writer"],
                 stdin=subprocess.PIPE,

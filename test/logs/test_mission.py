@@ -1,6 +1,7 @@
 """From logs to steps and timelines, through the live fleet code."""
 
 import math
+import struct
 
 import pytest
 
@@ -144,6 +145,23 @@ def test_public_logs_with_no_valid_battery_or_position_say_so(cli, config, publi
     found = cli("inspect", public_logs / name, "--config", config)
     assert any(note in line for line in found["notes"])
     assert found["transitions"] == 0
+
+
+def test_ardupilots_mark_for_no_gauge_is_no_percentage(cli, tmp_path):
+    log = flight_logs.write_dataflash(tmp_path / "log", [r._replace(charge=2.55) for r in of(0)])
+    assert "voltage_curve" in cli("inspect", log)["suggested"][0]["battery"]
+
+
+def test_a_global_position_that_px4_calls_invalid_is_not_used(cli, tmp_path):
+    def record(kind, body):
+        return struct.pack("<Hc", len(body), kind) + body
+
+    name, log = b"vehicle_global_position", flight_logs.write_ulog(tmp_path / "log", [])
+    form = name + b":uint64_t timestamp;double lat;double lon;bool lat_lon_valid;"
+    records = [record(b"F", form), record(b"A", b"\0\7\0" + name)]
+    records += [record(b"D", struct.pack("<HQdd?", 7, i, 47, 8, i > 1)) for i in (1, 2, 3)]
+    log.write_bytes(log.read_bytes() + b"".join(records))
+    assert "valid in 2 of 3 readings" in cli("inspect", log)["notes"][0]
 
 
 def test_the_survey_tells_two_packs_apart(cli, samples):

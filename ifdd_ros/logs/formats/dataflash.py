@@ -15,7 +15,7 @@ MAGIC = SYNC + b"\x80"
 _RECORD_START = re.compile(re.escape(SYNC))
 _GPS_EPOCH = (315_964_800 - 18) * SECOND  # In Unix time, less the leap seconds since.
 _WEEK = 604_800 * SECOND
-_INSTANCE_COLUMNS = ("Instance", "Inst", "I", "C")
+_INSTANCE_COLUMNS = ("Instance", "Inst", "IMU", "I", "C")
 
 
 class _Format:

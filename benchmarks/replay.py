@@ -1,4 +1,7 @@
-"""What replay learns from 5,000 logged steps of the rotation rule, with no commands in the log."""
+"""What replay learns from 5,000 logged steps of the rotation rule, with no commands in the log.
+
+A `handover` above 0, the default for a site, gives up some return for coverage by the clock.
+"""
 
 import contextlib
 import io
@@ -29,12 +32,22 @@ def replay(folder, *options):
 
 
 if __name__ == "__main__":
-    columns = "log", "rule", "online alone", "online saved", "batch alone", "batch saved"
+    columns = (
+        "log",
+        "handover",
+        "rule",
+        "online alone",
+        "online saved",
+        "batch alone",
+        "batch saved",
+    )
     print("".join(f"{name:>14}" for name in columns))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "site.yaml").write_text("simulation: {enabled: true}")
-        for seed in range(SEEDS):
+        for seed, handover in [*((seed, 0) for seed in range(SEEDS)), (0, 0.25)]:
+            site = f"{{simulation: {{enabled: true}}, learner: {{handover: {handover}}}}}"
+            (folder / "site.yaml").write_text(site)
             write_csv(folder / "log.csv", readings(rule_flight(4, STEPS, seed), 4, 150))
-            returns = seed, *replay(folder), *replay(folder, "--batch")[1:]
-            print("".join(f"{value:>14,.0f}" for value in returns), flush=True)
+            returns = *replay(folder), *replay(folder, "--batch")[1:]
+            cells = "".join(f"{value:>14,.0f}" for value in returns)
+            print(f"{seed:>14}{handover:>14}{cells}", flush=True)

@@ -17,6 +17,7 @@ from ifdd_ros.logs.steps import Step
 from ifdd_ros.pilot import Pilot
 from ifdd_ros.scoring import Estimate
 from ifdd_ros.settings import Settings
+from ifdd_ros.settings.handover import with_handover
 
 LEAST_TO_PRACTISE = 100  # steps; fewer say too little about the site to practise for it
 
@@ -47,7 +48,8 @@ def learn_in_batch(
     """LSPI and batch iFDD⁺. More features are not always better, so the best round is kept."""
     # What flew is the surer start: the latest weights of a checkpoint may be unchecked.
     stored = (start.policy or start.learner) if start else None
-    agent = Agent(continuing(start, settings) if start else settings, stored)
+    settings = continuing(start, settings) if start else settings
+    agent = Agent(with_handover(settings, in_flight=not settings.control.lockstep), stored)
     mission = improver.as_observed(agent.settings, seen.observed).mission
     episodes = max(scoring.validation_episodes(mission) // 2, 2)
     best, best_return = agent.dump(), -np.inf

@@ -67,6 +67,7 @@ def test_batch_learning_flies_well_on_the_log_alone(cli, rule_log, tmp_path):
     alone = ("--batch", 2, "--set", "control.rehearse=false")
     scores = cli("replay", *rule_log, *alone, "--out", tmp_path / "out.npz")["scores"]
     assert set(scores) == {"before", "log"}
+    assert checkpoint.load(tmp_path / "out.npz").settings.learner.handover == 0.25  # As online.
     assert scores["log"]["mean_return"] > 0.85 * scores["before"]["mean_return"]
 
 

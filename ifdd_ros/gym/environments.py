@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from ifdd_ros import settings
 from ifdd_ros.errors import InputError
-from ifdd_ros.learning.arrays import State, ints
+from ifdd_ros.learning.arrays import Ints, State, ints
 from ifdd_ros.learning.loop import TERMINAL, TRUNCATED, play
 from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.missions.catalogue import problem_of
@@ -41,6 +41,7 @@ class MissionEnv(gymnasium.Env[State, int]):
         self.mission, self._problem = loaded.mission, problem_of(loaded.mission, loaded.learner)
         self._run = start_run(self.mission, self._problem.blank, 0)
         self._listed = ints(self._problem.options + 1)
+        self._mask = np.zeros(self._problem.actions, np.int8)
         variables = self._problem.variables
         self._low, self._high = np.array([(v.low, v.high) for v in variables], np.float64).T
         self._discrete = self._problem.blank.dtype.kind == "i"
@@ -50,6 +51,7 @@ class MissionEnv(gymnasium.Env[State, int]):
             if self._discrete
             else spaces.Box(self._low, self._high, dtype=np.float64)
         )
+        self._info()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -62,9 +64,9 @@ class MissionEnv(gymnasium.Env[State, int]):
     def step(self, action: int) -> tuple[State, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
             raise InputError(f"{action!r} is not an action from 0 to {self._problem.actions - 1}")
-        allowed, state = self._allowed(), self._run.state
-        if action not in allowed:
-            action = min(allowed, key=lambda other: self._problem.task.effort(state, other))
+        if not self._mask[action]:
+            task, state = self._problem.task, self._run.state
+            action = min(np.flatnonzero(self._mask), key=lambda other: task.effort(state, other))
         reward, end = play(self._run, int(action))
         return self._observe(), float(reward), end == TERMINAL, end == TRUNCATED, self._info()
 
@@ -72,11 +74,13 @@ class MissionEnv(gymnasium.Env[State, int]):
         state = self._run.state  # a pendulum that has fallen lies beyond its range
         return state.copy() if self._discrete else np.clip(state, self._low, self._high)
 
-    def _allowed(self) -> list[int]:
-        count = self._problem.task.options(self._run.state, NONE, 0, self._listed)
-        return [int(action) for action in self._listed[:count]]
+    def action_masks(self) -> Ints:
+        """The last `info["action_mask"]`, by the name under which sb3-contrib looks for it."""
+        return self._mask.copy()
 
     def _info(self) -> dict[str, Any]:
-        mask = np.zeros(self._problem.actions, np.int8)
-        mask[self._allowed()] = 1
-        return {"action_mask": mask}
+        state: Any = self._run.state.tolist()  # uncompiled kernels index a list faster
+        count = self._problem.task.options(state, NONE, 0, self._listed)
+        self._mask[:] = 0
+        self._mask[self._listed[:count]] = 1
+        return {"action_mask": self.action_masks()}

@@ -36,12 +36,12 @@ def run(args: argparse.Namespace) -> int:
     try:
         with common.progress(steps, "training") as report:
             training.advance(steps, report)
+            trained = training.finish()
     except KeyboardInterrupt:
         # What was learned is worth keeping, but not in place of a finished policy.
-        interrupted = True
+        trained, interrupted = training.finish(), True
         if out.exists() and not (args.resume and out.samefile(args.resume)):
             out = out.with_suffix(f".interrupted{out.suffix}")
-    trained = training.finish()
     _save(trained, out)
     _tell(args, training, trained, f"Saved to {out}" + ", after an interrupt." * interrupted)
     return 130 if interrupted else 0

@@ -5,8 +5,10 @@ import dataclasses
 import functools
 import hashlib
 import json
+import logging
 import math
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
@@ -144,9 +146,18 @@ def _cores(workers: int | None) -> Iterator[tuple[Executor, Callable[[Job], Curv
 def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[Job], Curve]]]:
     """If a worker dies, the scheduler gives its runs to another."""
     distributed = require("distributed", extra="dask")
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs pages of tracebacks
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: {error}") from error
     with client:
-        yield client.get_executor(pure=False), perform
+        if not client.nthreads():
+            print(f"ifdd-ros: waiting for a worker to join {address}", file=sys.stderr)
+        try:
+            yield client.get_executor(pure=False), perform
+        except (CancelledError, distributed.KilledWorker) as error:
+            raise InputError(
+                f"--scheduler {address}: the cluster lost a run ({error!r}). Those that ended are "
+                "kept: give the command again"
+            ) from error

@@ -6,10 +6,11 @@ import pickle
 import shutil
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, cast
 
 import numba
+import numpy as np
 from numba import extending
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -52,6 +53,7 @@ _KERNEL = _OPTIONS | {
     "pipeline_class": _kernel_compiler,
 }
 _compiling = threading.Lock()
+_entry_points: dict[Hashable, Any] = {}
 
 extending.overload(lowest_bit, jit_options=_KERNEL, strict=False)(
     lambda bits: lambda bits: trailing_zeros(bits)
@@ -59,9 +61,20 @@ extending.overload(lowest_bit, jit_options=_KERNEL, strict=False)(
 
 
 def entry_point(function: Function, example: tuple[object, ...]) -> Any:
+    key = function, _kind_of(example)
     with _compiling:
-        (result,) = _specialise(function, tuple(map(numba.typeof, example))).overloads.values()
-    return result.entry_point
+        if key not in _entry_points:
+            (result,) = _specialise(function, tuple(map(numba.typeof, example))).overloads.values()
+            _entry_points[key] = result.entry_point
+        return _entry_points[key]
+
+
+def _kind_of(value: Any) -> Hashable:
+    """All that its Numba type depends on, at a twentieth of the cost of asking Numba."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
+    return (type(value), *map(_kind_of, value)) if isinstance(value, tuple) else type(value)
 
 
 @functools.cache

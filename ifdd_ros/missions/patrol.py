@@ -127,9 +127,6 @@ class Patrol:
     def covered(self, rows: Rows) -> bool:
         return pst.watching(self.rules, _flat(rows), -1) > 0
 
-    def crashed(self, rows: Rows) -> bool:
-        return pst.has_crashed(_flat(rows))
-
 
 _NEAREST = (0, 1, 2), (1, 0, 2), (2, 1, 0)
 

@@ -181,3 +181,11 @@ def test_what_a_policy_cannot_take_is_refused(cli, policy_file):
     assert "2 or more" in cli("compare", policy_file, "--episodes=1", code=2)
     resume = "--resume", policy_file, "--out", policy_file
     assert "--preset" in cli("train", *resume, "--preset=paper", code=2)
+
+
+def test_closed_standard_streams_are_no_fault(policy_file, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    assert (
+        main(["evaluate", str(policy_file), "--episodes=1", "--set=mission.episode_steps=3"]) == 0
+    )

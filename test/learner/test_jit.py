@@ -32,6 +32,11 @@ def last_of(array, length):
     return entry_at(array, length - 1)
 
 
+def test_each_layout_and_type_of_array_gets_its_own_code():
+    for array in (np.arange(6), np.arange(6)[::2], np.arange(6) / 2):
+        assert jit.compiled(last_of, array, 3)(array, 3) == array[2]
+
+
 def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch, capsys):
     from ifdd_ros.jit import backend
 

@@ -2,7 +2,6 @@ import csv
 import json
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -43,31 +42,34 @@ def test_results_do_not_depend_on_workers_or_on_being_resumed(tmp_path, capsys):
     assert tables(resumed) == tables(whole)
 
 
+WORKER = "from distributed.cli.dask_worker import main; main()"
+DIES_IN_ITS_FOURTH_RUN = """
+import itertools, os
+from ifdd_ros.experiments import runs
+calls, perform = itertools.count(1), runs.perform
+runs.perform = lambda job: os._exit(9) if next(calls) == 4 else perform(job)
+"""
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(tmp_path, capsys):
     distributed = pytest.importorskip("distributed")
-    local, remote = tmp_path / "local", tmp_path / "remote"
-    more = "--seeds=5", "--steps=100000"
-    sweep(capsys, local, *more)
+    local, remote, started = tmp_path / "local", tmp_path / "remote", []
+    sweep(capsys, local, "--seeds=2")
+
+    def start(*words):
+        started.append(subprocess.Popen([sys.executable, *words], cwd=tmp_path))
+        return started[-1]
+
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with distributed.LocalCluster(n_workers=0, **options) as cluster:
-        address, scheduler = cluster.scheduler_address, cluster.scheduler
-        worker = ["distributed.cli.dask_worker", address, "--no-nanny", "--no-dashboard"]
-        worker += ["--nthreads=1", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
-        command = ["ifdd_ros", "sweep", *GRID.split(), *more, f"--out={remote}"]
-        commands = [*worker, "--name=doomed"], worker, [*command, f"--scheduler={address}"]
-        doomed, _, client = started = [
-            subprocess.Popen([sys.executable, "-m", *words], cwd=tmp_path) for words in commands
-        ]
-
-        def at_work():
-            workers = [w for w in list(scheduler.workers.values()) if w.name == "doomed"]
-            return any(w.processing for w in workers) and (remote / JOURNAL).stat().st_size
-
+        address = cluster.scheduler_address
+        worker = [address, "--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
+        worker.append("--dashboard-address=127.0.0.1:0")
+        command = "sweep", *GRID.split(), "--seeds=2", f"--out={remote}", f"--scheduler={address}"
         try:
-            while not at_work():
-                assert client.poll() is None, "the sweep ended before a worker could be killed"
-                time.sleep(0.005)
-            doomed.kill()
+            client = start("-m", "ifdd_ros", *command)
+            assert start("-c", DIES_IN_ITS_FOURTH_RUN + WORKER, *worker).wait(timeout=200) == 9
+            start("-c", WORKER, *worker)
             assert client.wait(timeout=200) == 0
         finally:
             for process in started:

@@ -75,7 +75,7 @@ def test_any_damage_is_refused_or_harmless(trained, policy_file):
         ({"policy/theta": np.zeros((3, 1))}, "theta has shape"),
         ({"policy/features.sizes": np.array([9])}, "damaged"),
         ({"policy/theta": np.array([[np.nan]])}, "not finite"),
-        ({"policy/features.members": np.zeros((0, 10**10), int)}, "members holds"),
+        ({"policy/features.members": np.zeros((0, 10**5), int)}, "members holds"),
         ({"learner/features.candidate_keys": np.zeros((1, 1), int)}, "candidate_keys holds"),
         ({"learner/counts": np.full(4, 2**63 - 1)}, "it counts"),
         ({"learner/state": np.full(16, 4)}, "uav1 zone is 4"),

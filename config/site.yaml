@@ -11,6 +11,8 @@ control:
   mode: command          # shadow decides and logs, but publishes no command
   step_seconds: 150      # a 25-minute pack, over 10 units of fuel
   cruise_speed: 8        # m/s; each leg must fit in one step
+# Outdoors, add a latitude and longitude to base and delete the origins below: they are then
+# measured by satellite, at the start and after every reboot.
 zones:                   # metres, east-north-up, in one site frame
   base:   {position: [0, 0, 0], radius: 10}
   refuel: {position: [50, 0, 0], radius: 10}

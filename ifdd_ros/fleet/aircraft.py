@@ -13,7 +13,7 @@ from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.sources import PRESET, HealthSource, Source
-from ifdd_ros.settings.stacks import Stack
+from ifdd_ros.settings.stacks import SLOW_SOURCES, Stack
 
 T = TypeVar("T")
 WAITING_FOR_CREW = "it waits for the crew to arm it and hand it over"
@@ -50,7 +50,7 @@ class Tracker:
         self.gauge = Gauge(stack.battery, settings.mission.fuel, step)
         read_battery = sources.battery_reader(stack.battery, f"aircraft[{index}].battery")
         self._battery = self._listen("battery", stack.battery, read_battery, stack.battery.pack)
-        commanded &= control.mode == "command"
+        commanded &= control.mode == "command" and not control.lockstep
         self.locator = self._listen_to_position(index, stack, commanded)
         self._motor = self._listen_to_part("motor", stack.motor)
         self._camera = self._listen_to_part("camera", stack.camera)
@@ -58,6 +58,9 @@ class Tracker:
         if stack.mode.topic and stack.mode.topic not in ignored and control.mode == "command":
             read_mode = sources.mode_reader(stack.mode, aircraft.hardware_id)
             self._mode = self._listen("mode", stack.mode, read_mode, stack.mode.kind != "field")
+        for channel in self.channels:
+            if not getattr(stack, channel.role).stale_seconds:
+                channel.slowest_period = SLOW_SOURCES.get(aircraft.stack, {}).get(channel.role, 0)
         self.ours = self._mode is None  # it is armed, and in a mode that follows our goals
         self._taken_on_pad = False
         optional = [part for part in (self._motor, self._camera) if part and part.by_age]

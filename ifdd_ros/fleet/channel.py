@@ -9,6 +9,7 @@ from ifdd_ros.settings.sources import HealthSource, Source
 
 T = TypeVar("T")
 _DRIFT = 1e-3  # how fast two clocks may part, in seconds a second
+_PERIODS = 2.5  # of a slow source, before it is stale: one of its messages may be lost
 _PATIENCE = 30  # stale periods after which a steady lag counts as the sender's clock being set
 
 
@@ -27,7 +28,8 @@ class Channel(Generic[T]):
         self, role: str, source: Source, stale_seconds: float, read: Callable[[Any], T | None]
     ) -> None:
         self.role, self.topic, self.type = role, source.topic or "", source.type
-        self.stale_seconds = source.stale_seconds or stale_seconds
+        self.stale_seconds = self._least_stale = source.stale_seconds or stale_seconds
+        self.slowest_period = 0.0  # up to which its own rate lengthens `stale_seconds`
         self.value: T | None = None  # the last good one
         self.received = -math.inf
         self.expires = -math.inf  # a bad reading expires at once
@@ -49,12 +51,19 @@ class Channel(Generic[T]):
             if self.distrusted:
                 self.received = now
             elif value is not None:
+                if self.slowest_period:
+                    period = min(now - self.received, self.slowest_period)
+                    self.stale_seconds = max(self._least_stale, _PERIODS * period)
                 self.expires = now + self.stale_seconds - self._lag(message, now)
                 self.value, self.received, self.error = value, now, ""
 
     @property
     def heard(self) -> bool:
         return self.received > -math.inf
+
+    def overdue(self, now: float) -> float:
+        """Seconds since its last message, less what is allowed for its being a slow source."""
+        return now - self.received - (self.stale_seconds - self._least_stale)
 
     def problem(self, now: float) -> str:
         """Why the reading is unknown, or nothing."""

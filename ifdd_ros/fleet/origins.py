@@ -95,7 +95,7 @@ class ReckonedOrigin(Origin):
 
     def holds(self, reading: Point, now: float, unseen: float, doubtful: bool) -> bool:
         near_zero = math.hypot(*reading) <= self._site.tolerance
-        if near_zero and not self.lost and self._may_have_rebooted(reading, unseen):
+        if near_zero and not self.lost and self._may_have_rebooted(reading, unseen, doubtful):
             place = self._home if self._flying else self._stops[0]
             # One that flew may also be back at its old origin, where a failsafe takes it.
             others = [*self._stops, self.place(reading)] if self._flying else self._stops
@@ -105,7 +105,7 @@ class ReckonedOrigin(Origin):
                 self._anchor(place, reading)
         return not self.lost
 
-    def _may_have_rebooted(self, reading: Point, unseen: float) -> bool:
+    def _may_have_rebooted(self, reading: Point, unseen: float, doubtful: bool) -> bool:
         if self._position is None or not self._stops:
             return False
         control, noise, here = self._control, self._site.noise, self.place(reading)
@@ -116,7 +116,7 @@ class ReckonedOrigin(Origin):
             dash_home = math.dist(self._position, self._home) / (2 * control.cruise_speed)
             return unseen > max(_REBOOT_SECONDS + dash_home, control.stale_seconds)
         # A real estimator that leaps while parked has restarted, even with no silence to show it.
-        return unseen > control.stale_seconds or (self._noisy and unexplained > noise)
+        return unseen > control.stale_seconds or (unexplained > noise and (doubtful or self._noisy))
 
     def follow(self, position: Point, zone: int | None, noisy: bool) -> None:
         site = self._site

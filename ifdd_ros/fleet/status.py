@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 import resource
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -53,6 +54,7 @@ class LatencyJudge:
             verdicts.append((ERROR, "a decision was late or failed, and the rule flew instead"))
         self._ticks, self._missed, self._fallbacks = latency.tick.count, latency.missed, fallbacks
         values |= {"missed_deadlines": latency.missed, "fallback_decisions": fallbacks}
+        values["real_time_priority"] = os.sched_getparam(0).sched_priority
         return Report("latency", *max(verdicts, key=lambda verdict: verdict[0]), values)
 
 
@@ -118,6 +120,6 @@ def _aircraft_report(
         return Report(
             one.name, WARN, f"its {'camera' if one.motor else 'motor'} has failed", values
         )
-    oldest = max(ages, key=ages.__getitem__)
-    level = judge(ages[oldest], levels.input_age_ms)
+    age, oldest = max((channel.overdue(now), channel.role) for channel in one.channels)
+    level = judge(age * 1e3, levels.input_age_ms)
     return Report(one.name, level, f"its {oldest} is old" if level else order.reason, values)

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 from ifdd_ros import checkpoint
 from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
+from ifdd_ros.files import expanded
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.site import AUTO
@@ -23,7 +24,7 @@ _REFRESH_SECONDS = 20  # an SD card should not be written to every second
 
 
 def own_folder(namespace: str) -> Path:
-    ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
+    ros_home = expanded(os.environ.get("ROS_HOME") or "~/.ros")
     return ros_home / "ifdd_ros" / namespace.strip("/")
 
 
@@ -31,7 +32,7 @@ def checkpoint_path(settings: Settings, namespace: str) -> Path | None:
     """By default each fleet, mission and learner has a file of its own."""
     path = settings.control.checkpoint
     if path != AUTO:
-        return Path(path).expanduser() if path else None
+        return expanded(path) if path else None
     names = [one.name for one in settings.aircraft]
     identity = settings.mission, settings.learner, settings.control.mode, names
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:8]
@@ -42,7 +43,7 @@ def recording_folder(settings: Settings, namespace: str) -> Path | None:
     folder = settings.control.recording
     if folder == AUTO:
         return own_folder(namespace) / "recordings"
-    return Path(folder).expanduser() if folder else None
+    return expanded(folder) if folder else None
 
 
 @dataclasses.dataclass(frozen=True)

@@ -153,6 +153,14 @@ STACKS = {
         mode=_mode("platform/info", "as2_msgs/msg/PlatformInfo", "offboard", "true"),
     ),
 }
+# Seconds between messages with each stack's stock settings, where that is near `stale_seconds`.
+# Over MAVLink, PX4 reports its battery at 0.5 Hz.
+SLOW_SOURCES = {
+    "mavros": {"battery": 2.0, "motor": 1.0, "mode": 1.0},
+    "ardupilot_dds": {"battery": 1.0},
+    "px4": {"battery": 1.0},
+    "crazyswarm2": {"battery": 1.0},
+}
 
 
 def over(preset: S, written: S) -> S:

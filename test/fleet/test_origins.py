@@ -1,5 +1,7 @@
 """Reboots of an aircraft with no satellite fix. Its own pad at refuel is at (50, -7)."""
 
+from types import SimpleNamespace as Fields
+
 import pytest
 
 from fleet_rig import ADVANCE, LOITER, RETREAT, Rig, Scripted, pose
@@ -29,6 +31,14 @@ def test_a_reboot_too_quick_for_a_silence_moves_the_origin():
     rig, one = started(PAD)
     show(rig, (0, 0, 0), 1)
     assert one.origin == pytest.approx(PAD, abs=0.1) and one.zone == 1
+
+
+def test_an_origin_that_moves_while_it_is_disarmed_needs_neither_noise_nor_a_silence():
+    mode = {"topic": "state", "type": "a/msg/B", "field": "mode", "ours": ["on"]}
+    rig = Rig(Scripted(LOITER, LOITER), first={"mode": mode | {"armed_field": "armed"}})
+    rig.messages["uav1/state"] = Fields(mode="on", armed=False)
+    rig.put("uav1", PAD).run(1).put("uav1", (0, 0, 0)).run(1)
+    assert rig.fleet.aircraft[0].origin == PAD
 
 
 def test_small_moves_of_the_origin_do_not_add_up():

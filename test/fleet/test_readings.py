@@ -21,7 +21,9 @@ from fleet_rig import (
     pose,
     status,
 )
+from ifdd_ros.fleet.status import fleet_reports
 from ifdd_ros.settings.geodesy import Datum
+from ifdd_ros.settings.site import Levels
 
 
 def flying(**first):
@@ -236,6 +238,21 @@ def test_mavros_picks_its_pack_and_its_own_motor_keys():
     assert rig.next_decision().state[0] == [3, 9, 1, 1]  # the level is no motor flag
     rig.messages["/diagnostics"] = system("uas:///uas1", "Fail")
     assert rig.tick().state[0] == [3, 9, 0, 1]
+
+
+@pytest.mark.parametrize(("period", "stale_after"), [(0.5, 2), (2, 5)])
+def test_px4s_slow_battery_over_mavros_is_fresh_even_if_a_message_is_lost(period, stale_after):
+    rig = mavros()
+    pack, lost = battery(0.9, location="id0"), 110
+    rig.messages["uav1/mavros/battery"] = lambda now: (
+        None if now % period or now == lost or now > 120 else pack
+    )
+    rig.run(4)
+    while not first(rig).problem:
+        levels = [r.level for r in fleet_reports(rig.fleet, rig.now, Levels()) if r.name == "uav1"]
+        assert levels == [0] or 108 < rig.now < 112 or rig.now > 121
+        rig.tick()
+    assert rig.now == 120 + stale_after + 0.5
 
 
 def test_after_a_takeover_it_is_out_until_the_operator_lets_it_back():

@@ -1,6 +1,7 @@
 """Processes to run beside the policy server: a load, and the floors that it is measured against.
 
 Usage: ros_peers.py ROLE ARGUMENT..., each until SIGTERM, when it prints one JSON object.
+PRIORITY=0 in the environment runs the server and its floors as a user with no privileges would.
 """
 
 import json
@@ -24,11 +25,12 @@ from std_msgs.msg import String
 
 from ifdd_ros import settings
 from ifdd_ros.fleet.latency import Latency, Window
+from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.nodes import runtime
-from ifdd_ros.nodes.decoding import STAMP
 from ifdd_ros.settings import simulation
 
 INPUTS = {"battery": BatteryState, "pose": PoseStamped, "health": DiagnosticArray}
+SHARED = [f"control.priority={os.environ['PRIORITY']}"] if "PRIORITY" in os.environ else []
 VARIANTS = 101  # of each noisy message, so that none is ever the same as a recent one
 
 
@@ -58,6 +60,7 @@ def running(*words):
 
 
 def simulated(command, *overrides):
+    overrides = *SHARED, *overrides
     return running(command, "--simulated", "--json", *(f"--set={text}" for text in overrides))
 
 
@@ -225,5 +228,7 @@ ROLES = {"load": Load, "flood": Flood, "pinger": Pinger, "relay": Relay, "timer"
 
 if __name__ == "__main__":
     role, *arguments = sys.argv[1:]
-    node = runtime.run(lambda: ROLES[role](*arguments), settings.load(None, [simulation.ON]))
+    chosen = settings.load(None, [simulation.ON, *SHARED])
+    priority = chosen.control.priority * (role in ("relay", "timer"))  # the floors, like the server
+    node = runtime.run(lambda: ROLES[role](*arguments), chosen, priority=priority)
     print(json.dumps(node.result()))

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 from ifdd_ros import settings
 from ifdd_ros.cli import common
 from ifdd_ros.errors import InputError, require
+from ifdd_ros.files import expanded
 from ifdd_ros.settings import Settings, simulation
 from ifdd_ros.settings.learner import MAX_SEED
 
@@ -96,7 +97,7 @@ def _overrides(args: argparse.Namespace) -> list[str]:
 def _new_folder(out: Path | None) -> Path:
     if out is None:
         return Path(tempfile.mkdtemp(prefix="ifdd-demo-"))
-    out = out.expanduser().resolve()
+    out = expanded(out).resolve()
     out.mkdir(parents=True, exist_ok=True)
     if any(out.iterdir()):
         raise InputError(f"--out: {out} is not empty, and the demo starts from nothing")

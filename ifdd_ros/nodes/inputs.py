@@ -16,7 +16,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.loop import Fleet
-from ifdd_ros.nodes.decoding import AFTER_STAMP, STAMP, decoder, is_stamped
+from ifdd_ros.logs.cdr import AFTER_STAMP, STAMP
+from ifdd_ros.nodes.decoding import decoder, is_stamped
 from ifdd_ros.nodes.runtime import message_type
 from ifdd_ros.nodes.tape import Tape
 from ifdd_ros.settings import Settings

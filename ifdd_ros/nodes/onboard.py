@@ -117,4 +117,4 @@ class OnboardNode(Node):
 
 
 def fly(settings: Settings, name: str, ros_args: Sequence[str]) -> None:
-    runtime.run(lambda: OnboardNode(settings, name), settings, ros_args)
+    runtime.run(lambda: OnboardNode(settings, name), settings, ros_args, settings.onboard.priority)

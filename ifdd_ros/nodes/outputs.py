@@ -19,7 +19,7 @@ from std_msgs.msg import String
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.orders import COMMAND_NAMES, Decision
 from ifdd_ros.fleet.status import Report
-from ifdd_ros.nodes.decoding import STAMP
+from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.nodes.tape import Tape
 from ifdd_ros.settings.geodesy import Point
 

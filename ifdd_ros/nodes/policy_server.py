@@ -91,7 +91,7 @@ def serve(
         node = PolicyServer(settings, policy, autostart)
         try:
             node.start()
-            runtime.spin(node, until=lambda: bool(node.rival))
+            runtime.spin(node, lambda: bool(node.rival), settings.control.priority)
             if node.rival:
                 raise InputError(node.rival)
         finally:

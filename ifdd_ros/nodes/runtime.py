@@ -16,6 +16,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from ifdd_ros.errors import InputError
+from ifdd_ros.files import expanded
 from ifdd_ros.settings import Settings
 
 N = TypeVar("N", bound=Node)
@@ -53,7 +54,7 @@ def steady_clock() -> Any:
 def log_arguments() -> list[str]:
     """ROS refuses to start if it cannot write its log file; the console will do."""
     home = os.environ.get("ROS_HOME") or Path(os.environ.get("HOME", "/nonexistent"), ".ros")
-    folder = Path(os.environ.get("ROS_LOG_DIR") or Path(home, "log")).expanduser()
+    folder = expanded(os.environ.get("ROS_LOG_DIR") or Path(home, "log"))
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         probe = folder / f".probe{os.getpid()}"
@@ -93,8 +94,19 @@ def ros(settings: Settings, ros_args: Sequence[str] = ()) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def spin(node: Node, until: Callable[[], bool] = lambda: False) -> None:
+def _schedule(policy: int, priority: int) -> None:
+    """Real-time scheduling takes a privilege; without it the loop runs as any thread does."""
+    with contextlib.suppress(OSError):
+        os.sched_setscheduler(0, policy, os.sched_param(priority))
+
+
+def spin(node: Node, until: Callable[[], bool] = lambda: False, priority: int = 0) -> None:
+    """With a `priority`, other work on this computer cannot hold the loop up."""
+    if priority:
+        _schedule(os.SCHED_FIFO, priority)  # which the executor's timer thread inherits
     executor = make_executor()
+    if priority:  # and no later thread or process does
+        _schedule(os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, priority)
     executor.add_node(node)
     try:
         while not stop.is_set() and not until():
@@ -104,12 +116,14 @@ def spin(node: Node, until: Callable[[], bool] = lambda: False) -> None:
         executor.shutdown()
 
 
-def run(make_node: Callable[[], N], settings: Settings, ros_args: Sequence[str] = ()) -> N:
+def run(
+    make_node: Callable[[], N], settings: Settings, ros_args: Sequence[str] = (), priority: int = 0
+) -> N:
     """Spin a node until `stop`. Its `destroy_node` may still publish a last word."""
     with ros(settings, ros_args):
         node = make_node()
         try:
-            spin(node)
+            spin(node, priority=priority)
         finally:
             node.destroy_node()
     return node

@@ -19,8 +19,8 @@ from ifdd_ros.fleet.commentary import Commentary
 from ifdd_ros.fleet.latency import Latency
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.status import ERROR, OK, WARN, Report
+from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.nodes import runtime, services
-from ifdd_ros.nodes.decoding import STAMP
 from ifdd_ros.nodes.inputs import Inputs, PollingNode, unheard_modes
 from ifdd_ros.nodes.outputs import Outputs
 from ifdd_ros.nodes.rivals import Rivals

@@ -17,6 +17,7 @@ _WIDEST = 15.0  # metres between lanes, however large the zones
 @dataclass(frozen=True)
 class OnboardSettings:
     rate_hz: float = field(default=20.0, metadata=limits(4, 200))  # PX4 needs more than 2 Hz
+    priority: int = field(default=11, metadata=limits(0, 99))  # above the server's
     silence_seconds: float | None = field(default=None, metadata=limits(0.01, 600))
     climb_speed: float | None = field(default=None, metadata=limits(1e-3, 1e6))
     layer_spacing: float | None = field(default=None, metadata=limits(0, 100))

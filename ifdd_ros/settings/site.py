@@ -50,6 +50,7 @@ class Levels:
 class ControlSettings:
     mode: Literal["command", "shadow"] = "command"
     rate_hz: float = field(default=20.0, metadata=limits(1, 1000))
+    priority: int = field(default=10, metadata=limits(0, 99))  # SCHED_FIFO, where that is allowed
     step_seconds: float = field(default=150.0, metadata=_SECONDS)
     stale_seconds: float = field(default=2.0, metadata=_SECONDS)
     startup_seconds: float = field(default=5.0, metadata=limits(0, 3600))

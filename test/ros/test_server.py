@@ -5,8 +5,10 @@ import math
 import os
 import resource
 import signal
+import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
 
 pytest.importorskip("rclpy")
@@ -104,6 +106,21 @@ def test_faults_and_the_operator_act_in_mid_step(ros, start, config, tmp_path):
     ros.until((tmp_path / "saved.npz").exists)
     values = {entry.key: float(entry.value) for entry in fleet.status("latency").values}
     assert 0 < values["decide_p50_ms"] <= values["decide_max_ms"] <= values["tick_max_ms"]
+
+
+@pytest.mark.skipif(os.geteuid(), reason="real-time scheduling takes a privilege")
+def test_the_loop_alone_runs_in_real_time(ros, start, config, tmp_path):
+    if subprocess.run(["chrt", "--fifo", "1", "true"]).returncode:
+        pytest.skip("this container forbids real-time scheduling")
+    server = start("serve", config(checkpoint_seconds=0.1, recording="auto"))
+    fleet = RosFleet(ros, ON_STATION)
+    values = {entry.key: entry.value for entry in fleet.status("latency").values}
+    assert values["real_time_priority"] == "10"
+    ros.until((tmp_path / "saved.npz").exists)  # by a thread that the loop started
+    process = psutil.Process(server.popen.pid)
+    tasks = [task.id for one in (process, *process.children()) for task in one.threads()]
+    urgent = [task for task in tasks if os.sched_getparam(task).sched_priority]
+    assert server.popen.pid in urgent and len(urgent) <= 2 < len(tasks)  # and its timer
 
 
 def test_silent_and_versioned_topics_are_named(ros, start, config):

@@ -172,17 +172,14 @@ def time_views(home, steps=50_000):
     measure(__file__, "--record", home, steps)
     page, policy = ("--out", home / "page.html"), home / str(steps) / "start.npz"
     state = "--state", "target,2", "relay,7", "refuel,10", "refuel,4"
-    ours("report", home / "flown", *page)  # Compiles, if it must.
-    row("", "report", "explain", "inspect")
+    ours("report", home / "flown", *page)  # These two compile, if they must.
+    ours("replay", home / "flown", "--out", home / "learned.npz")
+    row("", "report", "explain", "inspect", "replay")
     for count in (steps // 10, steps):
         bag = home / str(count)
-        explain = ours("explain", bag, "--step", count - 50)
-        row(
-            f"a recording of {count:,} steps",
-            ours("report", bag, *page),
-            explain,
-            ours("inspect", bag),
-        )
+        figures = ours("report", bag, *page), ours("explain", bag, "--step", count - 50)
+        figures += ours("inspect", bag), ours("replay", bag, "--out", home / "learned.npz")
+        row(f"a recording of {count:,} steps", *figures)
     row("a policy", ours("report", policy, *page), ours("explain", policy, *state))
 
 

@@ -85,13 +85,15 @@ def fly(settings, steps, pilot=None, ticks_a_step=TICKS_A_STEP, watch=None):
             simulated.command(index, fleet.goal(index), one.origin)
             waited[index] = waited[index] + 1 if one.taken and not craft.airborne else 0
             if waited[index] and not craft.pilot:  # the operator does as she is told
-                if one.locator.origin.lost and craft.position != craft.home:
-                    craft.position, craft.zone, craft.setpoint = craft.home, 1, None
+                pad = int(craft.zone != 0)
+                (x, y, z), (east, north, _) = world.centres[pad], fleet.site.lanes[index]
+                own_place = x + east, y + north, z
+                if one.lost and math.dist(craft.position, own_place) > 0.5:
+                    craft.position, craft.zone, craft.setpoint = own_place, pad, None
                     waited[index] = 0
                 elif waited[index] > recent.maxlen:
-                    lost = one.locator.origin.lost
-                    fleet.let_back(one.name)
-                    outcome.operator_calls += lost and not one.locator.origin.lost
+                    lost = one.lost
+                    outcome.operator_calls += fleet.let_back(one.name, pad) and lost
             if craft.airborne:
                 outcome.lowest_charge = min(outcome.lowest_charge, craft.charge)
                 if fleet.goal(index) and not craft.pilot:

@@ -95,9 +95,9 @@ class Flight:
             waits = one.taken and not craft.airborne and not craft.pilot
             self._grounded[index] = self._grounded[index] + 1 if waits else 0
             if self._grounded[index] > 5:  # the operator does as she is told
-                if one.locator.origin.lost:
+                if one.lost:
                     craft.position, craft.zone, craft.setpoint = craft.home, 0, None
-                fleet.let_back(one.name)
+                fleet.let_back(one.name, 0)
             if craft.airborne:
                 self.lowest_charge = min(self.lowest_charge, craft.charge)
 

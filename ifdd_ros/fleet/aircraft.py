@@ -17,7 +17,6 @@ from ifdd_ros.settings.stacks import SLOW_SOURCES, Stack
 
 T = TypeVar("T")
 WAITING_FOR_CREW = "it waits for the crew to arm it and hand it over"
-_LOST = "it may have rebooted unseen: let it back only once it is on its own refuel pad"
 _STUCK_SECONDS, _STUCK_STEPS, _STUCK_CHARGE = 60.0, 1.5, 0.03  # in the air with no change in charge
 
 
@@ -77,10 +76,18 @@ class Tracker:
         self.locator.origin.point = point
 
     @property
+    def reckoned(self) -> bool:
+        """No satellite fix tells where its origin is."""
+        return isinstance(self.locator.origin, ReckonedOrigin)
+
+    @property
     def restarted(self) -> bool:
-        """Its origin has moved, and no satellite fix could tell a new server so."""
-        reckoned = isinstance(self.locator.origin, ReckonedOrigin)
-        return reckoned and self.origin != (self._aircraft.origin or ZERO)
+        """Its origin has moved, and only this server knows."""
+        return self.reckoned and self.origin != (self._aircraft.origin or ZERO)
+
+    @property
+    def lost(self) -> bool:
+        return self.locator.origin.lost
 
     @property
     def last_zone(self) -> int | None:
@@ -102,7 +109,6 @@ class Tracker:
     def release(self) -> None:
         """The operator vouches for it."""
         self.taken, self._battery.distrusted = "", False
-        self.locator.vouch()
 
     def update(self, now: float) -> None:
         locator, battery, problem = self.locator, self._battery, ""
@@ -113,6 +119,8 @@ class Tracker:
         mode = self._mode.value if self._mode and now <= self._mode.expires else None
         if mode:
             self.armed = mode.armed is not False
+        if not self.armed or now - battery.received > battery.stale_seconds:
+            locator.origin.interrupt()
         locator.update(now, self.goal, self.armed, bool(self.taken), self.gauge.units)
         self.position, self.zone, self.placed = locator.position, locator.zone, locator.placed
         if now <= battery.expires and battery.value:
@@ -123,8 +131,9 @@ class Tracker:
             self.camera = self._camera.works(now)
         if mode:
             self._watch_mode(mode)
-        if locator.origin.lost:
-            self.taken = _LOST
+        if self.lost:
+            pads = " or ".join(f"found_at_{self._site.names[zone]}" for zone in self._site.pads)
+            self.taken = f"it may have rebooted unseen: put it on its own pad, and call {pads}"
         self.problem = problem or self._implausible(now)
 
     def _rests(self) -> bool:

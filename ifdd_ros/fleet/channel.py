@@ -71,7 +71,7 @@ class Channel(Generic[T]):
             return ""
         if not self.heard:
             cause = "is silent"
-        elif now - self.received > self.stale_seconds:
+        elif now - self.received > self.stale_seconds / (1 if self.error else 2):
             cause = "is stale"
         else:
             cause = f"is invalid: {self.error}" if self.error else "is delayed"

@@ -50,10 +50,10 @@ class Locator:
             return REJOINING
         return f"its origin is unknown: {self.origin.problem(now)}"
 
-    def vouch(self) -> None:
-        """The operator's word that a lost aircraft stands on its own pad at home."""
+    def vouch(self, zone: int) -> None:
+        """The operator's word that a lost aircraft stands on its own pad in `zone`."""
         if self.origin.lost and self._live:
-            self.origin.vouch(self._live)
+            self.origin.vouch(self._live, zone)
 
     def update(
         self, now: float, goal: int | None, armed: bool, piloted: bool, units: float

@@ -171,9 +171,15 @@ class Fleet:
     def take_out(self, name: str, reason: str = "the operator took it out") -> None:
         self.out[self._named(name).name] = reason
 
-    def let_back(self, name: str) -> None:
-        self._named(name).release()
-        self.out.pop(name, None)
+    def let_back(self, name: str, pad: int | None = None) -> bool:
+        """False if it is lost, until the operator names the `pad` on which it stands."""
+        one = self._named(name)
+        if pad is not None:
+            one.locator.vouch(pad)
+        if not one.lost:
+            one.release()
+            self.out.pop(name, None)
+        return not one.lost
 
     def _named(self, name: str) -> Tracker:
         names = [one.name for one in self.aircraft]
@@ -228,7 +234,8 @@ class Fleet:
         step = self._step
         if not failed or step is None or self._control.lockstep:
             return
-        self._note(True, f"{one.name}: its {failed} failed")
+        if not one.problem:  # a part that is judged by a topic's age goes silent with the rest
+            self._note(True, f"{one.name}: its {failed} failed")
         # A fault that changes nobody's command lets the step run on, and be learned.
         plan = self._dispatcher.with_faults(step.plan)
         if self._commanding and self.standing == "fly" and self._redirect(plan) != step.commands:

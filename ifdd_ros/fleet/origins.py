@@ -42,8 +42,11 @@ class Origin:
     def expect(self, goal: int | None, piloted: bool) -> None:
         """It may be flying: to `goal`, or home, or wherever a pilot likes."""
 
-    def vouch(self, reading: Point) -> None:
-        """The operator's word that a lost aircraft stands on its own pad at home."""
+    def interrupt(self) -> None:
+        """Its autopilot is silent or disarmed, as it must be for a while in any reboot."""
+
+    def vouch(self, reading: Point, zone: int) -> None:
+        """The operator's word that a lost aircraft stands on its own pad in `zone`."""
 
 
 class MeasuredOrigin(Origin):
@@ -90,7 +93,7 @@ class ReckonedOrigin(Origin):
         self._home = pads[site.home]
         self._position: Point | None = None  # where it was last seen
         self._stops: list[Point] = []
-        self._flying = self._noisy = False
+        self._flying = self._noisy = self._interrupted = False
         self._error = 0.0
 
     def holds(self, reading: Point, now: float, unseen: float, doubtful: bool) -> bool:
@@ -114,7 +117,8 @@ class ReckonedOrigin(Origin):
             return False
         if self._flying:
             dash_home = math.dist(self._position, self._home) / (2 * control.cruise_speed)
-            return unseen > max(_REBOOT_SECONDS + dash_home, control.stale_seconds)
+            least = max(_REBOOT_SECONDS + dash_home, control.stale_seconds)
+            return self._interrupted and unseen > least
         # A real estimator that leaps while parked has restarted, even with no silence to show it.
         return unseen > control.stale_seconds or (unexplained > noise and (doubtful or self._noisy))
 
@@ -124,7 +128,7 @@ class ReckonedOrigin(Origin):
         floor = site.floor(zone)
         can_land = zone in site.pads or site.is_low(position)
         self._stops = [(position[0], position[1], floor)] if can_land else []
-        self._flying = False
+        self._flying = self._interrupted = False
         if not can_land or position[2] - floor > site.tolerance:
             self.expect(None, piloted=False)
 
@@ -133,11 +137,14 @@ class ReckonedOrigin(Origin):
         ends = _ANYWHERE if piloted else self._pads[goal] if goal in self._site.pads else self._home
         self._stops += [stop for stop in {self._home, ends} if stop not in self._stops]
 
-    def vouch(self, reading: Point) -> None:
+    def interrupt(self) -> None:
+        self._interrupted = True
+
+    def vouch(self, reading: Point, zone: int) -> None:
         # On that pad, a true reading is near zero after a reboot, and else leads there already.
-        radius = self._site.radii[self._site.home]
-        if min(math.hypot(*reading), math.dist(self.place(reading), self._home)) <= radius:
-            self._anchor(self._home, reading)
+        pad = self._pads[zone]
+        if min(math.hypot(*reading), math.dist(self.place(reading), pad)) <= self._site.radii[zone]:
+            self._anchor(pad, reading)
             self.lost, self._error, self._stops = False, 0.0, []
 
     def _anchor(self, place: Point, reading: Point) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import storage
 from ifdd_ros.fleet.aircraft import WAITING_FOR_CREW, Tracker
@@ -22,6 +23,12 @@ class Finding(NamedTuple):
     blocking: bool
     subject: str
     text: str
+
+
+def handover_advice(settings: Settings, start: Checkpoint | None) -> str:
+    if start and with_handover(settings).learner.handover and not start.settings.learner.handover:
+        return "was trained with no site, and swaps aircraft too freely: train with this file"
+    return ""
 
 
 def check_plan(
@@ -42,12 +49,7 @@ def check_plan(
     path = storage.checkpoint_path(settings, namespace)
     try:
         start = storage.choose_start(settings, policy, path).checkpoint
-        if (
-            start
-            and with_handover(settings).learner.handover
-            and not start.settings.learner.handover
-        ):
-            advice = "was trained with no site, and swaps aircraft too freely: train with this file"
+        if advice := handover_advice(settings, start):
             yield Finding(False, "policy", advice)
         if start is None:
             yield Finding(
@@ -111,5 +113,5 @@ def _check_state(settings: Settings, site: Site, index: int, one: Tracker) -> It
     elif one.charge >= 0 and one.fuel < settings.mission.fuel:
         yield Finding(False, one.name, f"its pack is not full: {one.charge:.0%}, fuel {one.fuel}")
     for part in ("motor", "camera"):
-        if not getattr(one, part):
+        if not getattr(one, part) and not one.problem:
             yield Finding(False, one.name, f"its {part} has failed")

@@ -148,6 +148,7 @@ class Store:
         """The operator's orders are kept through a crash; origins through any short stop."""
         memory: dict[str, Any] = {}
         memory["origins"] = {one.name: one.origin for one in fleet.aircraft if one.restarted}
+        memory["lost"] = [one.name for one in fleet.aircraft if one.lost]
         if not stopping:
             memory["standing"] = fleet.standing
             memory["out"] = {one.name: one.taken for one in fleet.aircraft if one.taken} | fleet.out
@@ -176,11 +177,12 @@ class Store:
                 if one.name in origins:
                     east, north, up = map(float, origins[one.name])
                     one.origin = east, north, up
+                one.locator.origin.lost = one.reckoned and one.name in memory["lost"]
                 if one.name in out:
                     fleet.take_out(one.name, str(out[one.name]))
             if memory.get("standing") in ("hold", "home"):
                 fleet.order(memory["standing"])
-            return bool(origins or out or fleet.standing != "fly")
+            return bool(origins or memory["lost"] or out or fleet.standing != "fly")
         return False
 
     def close(self) -> None:

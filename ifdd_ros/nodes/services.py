@@ -22,9 +22,12 @@ def fleet_actions(fleet: Fleet) -> dict[str, Action]:
         fleet.take_out(name)
         return True, f"{name} goes to a pad and stays there"
 
-    def let_back(name: str) -> tuple[bool, str]:
-        fleet.let_back(name)
-        return True, f"{name} rejoins as soon as it is ready"
+    def let_back(name: str, pad: int | None = None) -> tuple[bool, str]:
+        if fleet.let_back(name, pad):
+            return True, f"{name} rejoins as soon as it is ready"
+        if pad is None:
+            return False, f"{name} may have rebooted unseen: call one of its found_at services"
+        return False, f"{name} must be switched on, and report a position that fits that pad"
 
     actions: dict[str, Action] = {
         "home": functools.partial(order, "home", "everyone goes to a pad and stays there"),
@@ -34,6 +37,9 @@ def fleet_actions(fleet: Fleet) -> dict[str, Action]:
     for one in fleet.aircraft:
         actions[f"{one.name}/take_out"] = functools.partial(take_out, one.name)
         actions[f"{one.name}/let_back"] = functools.partial(let_back, one.name)
+        for pad in fleet.site.pads if one.reckoned else ():
+            found = functools.partial(let_back, one.name, pad)
+            actions[f"{one.name}/found_at_{fleet.site.names[pad]}"] = found
     return actions
 
 

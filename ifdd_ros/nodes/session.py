@@ -18,6 +18,7 @@ from ifdd_ros.fleet import status, storage
 from ifdd_ros.fleet.commentary import Commentary
 from ifdd_ros.fleet.latency import Latency
 from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.fleet.preflight import handover_advice
 from ifdd_ros.fleet.status import ERROR, OK, WARN, Report
 from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.nodes import runtime, services
@@ -107,6 +108,8 @@ class Session:
         self._say(False, f"{start.description}; saving to {store.path if store else 'nowhere'}")
         if store and start.replaces_other and (kept := store.set_aside()):
             self._say(True, f"the checkpoint did not grow from this policy, and is now {kept}")
+        if advice := handover_advice(self._settings, start.checkpoint):
+            self._say(True, f"the policy {advice}")
         if store and store.recall(self.fleet):
             self._say(True, "the last server stopped just now: its origins and orders still hold")
         if start.checkpoint and recorder and recorder.bag:

@@ -23,8 +23,14 @@ def show(rig, reading, seconds=5):
     return rig.run(seconds)
 
 
+def silent(rig, seconds):
+    battery, rig.messages["uav1/battery"] = rig.messages["uav1/battery"], None
+    show(rig, None, seconds).messages["uav1/battery"] = battery
+    return rig
+
+
 def reboot(rig, silence=30):
-    return show(show(rig, None, silence), (0, 0, 0))
+    return show(silent(rig, silence), (0, 0, 0))
 
 
 def test_a_reboot_too_quick_for_a_silence_moves_the_origin():
@@ -60,15 +66,22 @@ def test_an_unseen_landing_on_its_own_origin_needs_no_operator():
     assert one.origin == pytest.approx(PAD, abs=0.1)
 
 
-def test_an_unseen_landing_away_from_its_origin_waits_for_the_operator():
+@pytest.mark.parametrize(("zone", "pad"), [(0, (0, -7, 0)), (1, PAD)])
+def test_an_unseen_landing_away_from_its_origin_waits_for_the_operator(zone, pad):
     rig, one = started((800, -7, 40))
     assert show(rig, None, 5).fleet.goal(0) == (50, 0, 0)
     assert rig.run(10).fleet.goal(0) is None  # after a reboot, that goal would lead elsewhere
     assert "rebooted" in reboot(rig, 200).fleet.away[0]
     assert rig.fleet.goal(0) is None
-    rig.fleet.let_back("uav1")
-    assert not rig.run(5).fleet.away[0]
-    assert one.origin == pytest.approx(PAD, abs=0.1)
+    assert not rig.fleet.let_back("uav1") and rig.run(5).fleet.away[0]
+    assert rig.fleet.let_back("uav1", zone) and not rig.run(5).fleet.away[0]
+    assert (one.origin, one.zone) == (pytest.approx(pad, abs=0.1), zone)
+
+
+def test_an_autopilot_that_never_fell_silent_has_not_rebooted():
+    rig, one = started((800, -7, 40))
+    assert not show(show(rig, None, 200), (0, 0, 0)).fleet.away[0]
+    assert one.origin == (0, 0, 0)
 
 
 def test_doubts_that_could_add_up_to_metres_call_the_operator():
@@ -83,13 +96,13 @@ def test_doubts_that_could_add_up_to_metres_call_the_operator():
 )
 def test_a_flight_to_base_in_a_silence_is_not_taken_for_a_reboot(reading, lost):
     rig, one = started(PAD, command=RETREAT)
-    show(show(rig, None, 30), reading)
+    show(silent(rig, 30), reading)
     assert (one.origin, bool(one.taken)) == ((0, 0, 0), lost)
 
 
 def test_the_operators_word_never_anchors_a_reading_that_is_in_the_air():
     rig, one = started(PAD, command=RETREAT)
-    show(reboot(rig), (400, 0, 40)).fleet.let_back("uav1")
+    show(reboot(rig), (400, 0, 40)).fleet.let_back("uav1", 1)
     rig.run(5)
     assert (one.origin, bool(one.taken)) == ((0, 0, 0), True)
 

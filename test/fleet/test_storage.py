@@ -85,6 +85,7 @@ def test_a_checkpoint_that_is_set_aside_replaces_nothing(tmp_path):
 def test_a_restart_keeps_moved_origins_and_after_a_crash_the_orders(tmp_path, stopping, age, kept):
     before, after = Rig().fleet, Rig().fleet
     before.aircraft[0].origin = (50, 0, 0)
+    before.aircraft[1].locator.origin.lost = True
     before.order("hold")
     before.take_out("uav2")
     with contextlib.closing(storage.Store(tmp_path / "saved.npz")) as store:
@@ -93,3 +94,4 @@ def test_a_restart_keeps_moved_origins_and_after_a_crash_the_orders(tmp_path, st
     path.write_text(json.dumps(memory | {"time": memory["time"] - age}))
     store.recall(after)
     assert (after.standing, "uav2" in after.out, after.aircraft[0].origin[0]) == kept
+    assert after.let_back("uav2") == (age > storage.MEMORY_SECONDS)  # it is still lost

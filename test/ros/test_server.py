@@ -94,6 +94,8 @@ def test_faults_and_the_operator_act_in_mid_step(ros, start, config, tmp_path):
         ("hold", "loiter", "target"),
         ("uav1/take_out", "retreat", "refuel"),
         ("uav1/let_back", "loiter", "target"),
+        ("uav1/take_out", "retreat", "refuel"),
+        ("uav1/found_at_base", "loiter", "target"),  # it was not lost, so its origin stays
     ]:
         assert ros.call(f"/policy_server/{service}").success
         fleet.await_order("uav1", command, goal)

@@ -8,7 +8,7 @@ from ifdd_ros.nodes.launching import stop_on_sigterm
 from launch import LaunchDescription
 
 
-def generate_launch_description():
+def generate_launch_description() -> LaunchDescription:
     node = Node(
         package="ifdd_ros",
         executable="onboard",

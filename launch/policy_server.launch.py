@@ -7,12 +7,12 @@ from launch_ros.actions import Node
 
 from ifdd_ros import settings
 from ifdd_ros.nodes.launching import rviz, stop_on_sigterm
-from launch import LaunchDescription
+from launch import LaunchContext, LaunchDescription
 
 SETTINGS = {"uavs": "mission.uavs", "seed": "learner.seed", "mode": "control.mode"}
 
 
-def server(context):
+def server(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     arguments = [given["config"]]
     if given["policy"]:
@@ -37,7 +37,7 @@ def server(context):
     return [rviz(Path(__file__).parent.parent, site, given["namespace"]), node]
 
 
-def generate_launch_description():
+def generate_launch_description() -> LaunchDescription:
     optional = {
         "policy": ("", "a trained policy; with none, the checkpoint or the rotation rule flies"),
         "uavs": ("", "the fleet size, if not the mission file's"),

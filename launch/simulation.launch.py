@@ -7,7 +7,7 @@ from launch_ros.actions import Node
 
 from ifdd_ros import settings
 from ifdd_ros.nodes.launching import rviz, stop_on_sigterm
-from launch import LaunchDescription
+from launch import LaunchContext, LaunchDescription
 
 ARGUMENTS = {
     "config": (str(Path(__file__).parent.parent / "config/simulation.yaml"), "the mission file"),
@@ -30,7 +30,7 @@ SETTINGS = {
 }
 
 
-def nodes(context):
+def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     overrides = [text.format(given[name]) for name, text in SETTINGS.items() if given[name]]
     overrides = [
@@ -38,7 +38,7 @@ def nodes(context):
     ]
     loaded = settings.load(given["config"], [*overrides, settings.simulation.ON])
 
-    def node(executable, *arguments):
+    def node(executable: str, *arguments: str) -> Node:
         options = [word for text in overrides for word in ("--set", text)]
         return Node(
             package="ifdd_ros",
@@ -57,7 +57,7 @@ def nodes(context):
     ]
 
 
-def generate_launch_description():
+def generate_launch_description() -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in ARGUMENTS.items()

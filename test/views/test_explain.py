@@ -118,6 +118,7 @@ def test_a_planted_conjunction_is_named_with_its_weight():
     encoder, stored = agent.features.encoder, agent.dump(learning=False)
     wanted = (3, 0, 0, 1, 1), (1, 0, 0, 10, 10)  # zone, whole, first, and the range of spare fuel
     members = [i for i in range(encoder.size) if encoder.meaning(i) in wanted]
+    members += [0] * (stored["features.members"].shape[1] - 2)
     stored |= {"features.sizes": np.array([2]), "features.members": np.array([members])}
     stored |= {"theta": np.append(stored["theta"], [[6.1]], 0), "visits": np.ones(encoder.size + 1)}
     policy, rows = Policy(site, stored), [(2, 8, 1, 1), (3, 4, 1, 1), (-1, 0, 0, 0), (1, 4, 1, 1)]

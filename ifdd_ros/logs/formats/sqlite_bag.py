@@ -1,6 +1,6 @@
 """rosbag2's sqlite3 storage, opened so that the file and its folder never change.
 
-rosbags refuses a bag at its first fault, and its two queries are no shorter to call than to write.
+rosbags cannot serve: it refuses a bag at its first fault, and leaves a journal unapplied.
 """
 
 from __future__ import annotations

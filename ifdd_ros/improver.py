@@ -21,9 +21,22 @@ from ifdd_ros.settings import Settings
 from ifdd_sim.worlds import start_run
 
 _PRIOR_TRIALS = 50  # the mission file's rates count for as much as this many observations
+_LONGEST_STRETCH = 1.5  # steps
 STANDARD_ERRORS = 3.0  # by which a candidate must win
 _REHEARSAL_SHARE = 0.25  # of a whole training run
 _REHEARSAL_VISITS = 100  # × N₀: older evidence than this is discounted, so that weights can move
+
+
+def count_failures(
+    observed: dict[str, tuple[float, float]], trials: Mapping[str, tuple[int, int]], steps: float
+) -> None:
+    """Add what a stretch of `steps` showed. Cut steps count too, since faults are what cuts them.
+
+    Over a longer gap, a part may have failed and been mended unseen.
+    """
+    for name, (hits, parts) in trials.items() if 0 < steps <= _LONGEST_STRETCH else ():
+        old_hits, old_trials = observed.get(name, (0.0, 0.0))
+        observed[name] = old_hits + hits, old_trials + steps * parts
 
 
 def as_observed(settings: Settings, observed: Mapping[str, tuple[float, float]]) -> Settings:

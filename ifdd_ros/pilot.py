@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ifdd_ros import jit
 from ifdd_ros.agent import GREEDY, Agent
 from ifdd_ros.checkpoint import Checkpoint, continuing, descend
-from ifdd_ros.improver import Improver
+from ifdd_ros.improver import Improver, count_failures
 from ifdd_ros.learning import step
 from ifdd_ros.learning.arrays import Ints
 from ifdd_ros.learning.protocols import NONE
@@ -22,7 +22,6 @@ from ifdd_ros.settings.handover import with_handover
 _SOURCES = {step.GREEDY: "policy", step.EXPLORED: "explore", step.GUIDED: "rule"}
 _PATIENCE = 4  # uncovered steps for each zone of the line, before the rule stands in
 _CHECK_GROWTH = 2  # a check is worth repeating once the evidence has doubled
-CUT_SHARE = 0.5  # of a whole step's chance of failure, in a step that was cut short
 
 
 class Choice(NamedTuple):
@@ -102,8 +101,11 @@ class Pilot:
             self._gap >= self._patience and self.flyer is self._policy and bool(self._policy.stored)
         )
 
-    def decide(self, rows: Rows, flown: Sequence[int] | None) -> Choice:
-        """Start a step. `flown` led here from the last call; with None, nothing is learned."""
+    def decide(self, rows: Rows, flown: Sequence[int] | None, lasted: float = 0.0) -> Choice:
+        """Start a step. `flown` led here from the last call.
+
+        With None nothing is learned, but failures count for the share of a step that it `lasted`.
+        """
         mission, agent = self.mission, self.agent
         last, self._last = self._last, None  # if this call fails, the next one has no last state
         state, taken, reward, terminal = mission.state_of(rows), NONE, None, False
@@ -118,7 +120,8 @@ class Pilot:
             behaviour = agent.exploring if self._direct else GREEDY
             action = agent.step(state, behaviour, taken, reward or 0.0, terminal)
             if last is not None and not self._direct:
-                self._observe(last, state, 1.0 if flown is not None else CUT_SHARE)
+                steps = lasted if flown is None else 1.0
+                count_failures(self._observed, mission.trials(last, state), steps)
         self._last = None if terminal else state
         if self._checks:
             self._tend_check()
@@ -141,11 +144,6 @@ class Pilot:
         agent, behaviour = (flyer.agent, flyer.behaviour) if flyer else (self._twin, GREEDY)
         commands = self.mission.commands_of(agent.step(state, behaviour))
         return (commands, agent.value, "policy") if behaviour == GREEDY else (commands, 0.0, "rule")
-
-    def _observe(self, before: Ints, after: Ints, share: float) -> None:
-        for name, (hits, trials) in self.mission.trials(before, after).items():
-            old_hits, old_trials = self._observed.get(name, (0.0, 0.0))
-            self._observed[name] = old_hits + hits, old_trials + share * trials
 
     def _tend_check(self) -> None:
         if self._pending is None and self._decisions >= self._check_at:

@@ -63,7 +63,7 @@ class Scripted:
     def __init__(self, *commands):
         self.commands, self.lessons = commands, []
 
-    def decide(self, rows, flown):
+    def decide(self, rows, flown, lasted):
         if flown is not None:
             self.lessons.append((rows.tolist(), flown))
         return Fields(

@@ -49,7 +49,7 @@ class Scripted:
     def __init__(self, choose):
         self.redirect = choose
 
-    def decide(self, rows, flown):
+    def decide(self, rows, flown, lasted):
         commands = self.redirect(rows)
         return SimpleNamespace(commands=commands, reward=0, value=0, source="test", terminal=False)
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.orders import COMMAND_NAMES
+from ifdd_ros.improver import count_failures
 from ifdd_ros.learning.arrays import Ints, Stored
 from ifdd_ros.learning.batch import Samples
 from ifdd_ros.logs.steps import Step
 from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.missions.sortie import Sortie
-from ifdd_ros.pilot import CUT_SHARE
 from ifdd_ros.policy import Policy
 from ifdd_ros.settings import Settings
 
@@ -29,6 +29,7 @@ class Transitions:
         """`is_reported` says whether the log can show the failures that a setting is about."""
         self.mission, self._is_reported = flyable(settings.mission), cache(is_reported)
         self.observed: dict[str, tuple[float, float]] = {}
+        self._step_seconds = settings.control.step_seconds
         self.overflow = 0  # Transitions past the limit, which are counted but not kept.
         self.times, self._rewards = array("d"), array("d")
         self._states, self._next_states = array("h"), array("h")
@@ -41,12 +42,11 @@ class Transitions:
         if last is None:
             return
         time, before = last
+        trials = {k: v for k, v in mission.trials(before, state).items() if self._is_reported(k)}
+        lasted = (step.time - time) / self._step_seconds if step.flown is None else 1.0
+        count_failures(self.observed, trials, lasted)
         if step.flown is None:
-            # A fault interrupts its step, so leaving these out would hide the faults that matter.
-            if str(step.record.get("cut")).startswith("interrupted"):
-                self._observe(before, state, CUT_SHARE)
             return
-        self._observe(before, state, 1.0)
         if len(self._states) >= MAX_ENTRIES:
             self.overflow += 1
             return
@@ -58,12 +58,6 @@ class Transitions:
         self._actions.append(action)
         self._rewards.append(reward)
         self._terminal.append(terminal and mission.episodic)
-
-    def _observe(self, before: Ints, after: Ints, share: float) -> None:
-        for name, (hits, trials) in self.mission.trials(before, after).items():
-            if self._is_reported(name):
-                old_hits, old_trials = self.observed.get(name, (0.0, 0.0))
-                self.observed[name] = old_hits + hits, old_trials + share * trials
 
     def samples(self) -> Samples:
         if self.overflow:

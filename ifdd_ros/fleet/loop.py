@@ -249,7 +249,8 @@ class Fleet:
             flown = dispatcher.flown(last.state, state)
             cut = "" if flown else dispatcher.unflown
         plan = dispatcher.plan(state)
-        choice, commands, source = self._choose(state, flown, plan)
+        lasted = 1 + (now - last.due) / self._control.step_seconds if last else 0.0
+        choice, commands, source = self._choose(state, flown, lasted, plan)
         self.orders = dispatcher.orders(plan, commands, source, self.away, self.standing)
         if choice and choice.terminal:
             flaw = flaw or "the episode ended"
@@ -278,14 +279,14 @@ class Fleet:
         return decision
 
     def _choose(
-        self, state: Rows, flown: Commands | None, plan: Rows
+        self, state: Rows, flown: Commands | None, lasted: float, plan: Rows
     ) -> tuple[Choice | None, Commands, str]:
         """The pilot's commands, or the rule's if the pilot fails or answers late."""
         if self.pilot is None:
             return None, self._dispatcher.rule(plan), "rule"
         began, choice = time.perf_counter(), None
         try:
-            choice = self.pilot.decide(state, flown)
+            choice = self.pilot.decide(state, flown, lasted)
             commands = choice.commands if plan is state else self.pilot.redirect(plan)
             self.decide_seconds = time.perf_counter() - began
             if self._control.lockstep or self.decide_seconds <= self._control.decide_seconds:

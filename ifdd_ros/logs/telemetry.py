@@ -37,7 +37,7 @@ class _Onlooker:
         self._still = (LOITER,) * settings.mission.uavs
         self._before: Rows | None = None
 
-    def decide(self, rows: Rows, flown: Commands | None) -> _Choice:
+    def decide(self, rows: Rows, flown: Commands | None, lasted: float) -> _Choice:
         mission, before = self._mission, self._before
         self._before = state = mission.state_of(rows)
         if flown is None or before is None:

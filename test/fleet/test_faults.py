@@ -6,8 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fault_missions import fault_settings, fly
+from fault_missions import COARSE_TICKS, fault_settings, fly
 from fleet_rig import BETWEEN, CENTRES, Rig, Scripted, battery, health, pose
+from ifdd_ros import settings as mission_file
+from ifdd_ros.experiments.transitions import Transitions
+from ifdd_ros.logs.steps import Step
+from ifdd_ros.pilot import Pilot
+from ifdd_ros.settings import simulation
 
 
 @pytest.mark.parametrize("seed", [0, 11, 22, 33, 4])  # every stack, and every kind of origin
@@ -67,3 +72,18 @@ def test_a_reboot_after_a_flight_behind_a_frozen_pose_never_moves_the_origin_wro
     outcome = fly(fault_settings(2, quiet, f"simulation.script={script}"), 30)
     assert outcome.learned > 0
     assert (outcome.dry, outcome.misread) == (0, [])
+
+
+def test_failure_rates_are_right_live_and_in_replay_while_an_aircraft_is_out():
+    chosen = mission_file.load(None, [simulation.ON, *COARSE_TICKS, "mission.uavs=6"])
+    pilot, seen = Pilot(chosen, None, checks=False), Transitions(chosen, lambda _: True)
+
+    def watch(fleet, _, decision):
+        fleet.take_out("uav1")  # so that no step is learned
+        if decision:
+            seen.add(Step(decision.time, decision.state, decision.flown, False, decision.record()))
+
+    assert fly(chosen, 600, pilot, watch=watch).learned == 0
+    for observed in (pilot.snapshot().notes.observed, seen.observed):
+        failures, trials = map(sum, zip(*observed.values(), strict=True))
+        assert failures / trials == pytest.approx(0.05, rel=0.2)

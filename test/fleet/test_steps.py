@@ -202,9 +202,9 @@ def test_shadow_learns_from_other_peoples_flights_at_any_phase():
 @pytest.mark.parametrize("trouble", [lambda: 1 / 0, lambda: time.sleep(0.02)])
 def test_a_failed_or_late_decision_falls_back_to_the_rule(trouble):
     class Troubled(Scripted):
-        def decide(self, rows, flown):
+        def decide(self, rows, flown, lasted):
             trouble()
-            return super().decide(rows, flown)
+            return super().decide(rows, flown, lasted)
 
     rig = Rig(Troubled(LOITER, LOITER), decide_seconds=0.01)
     assert rig.tick().source == "fallback"

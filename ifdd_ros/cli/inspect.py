@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 SHOWN_ROWS = 60
 JSON_ROWS = 100_000
+_SHOWN_REASONS = 8
 _TOPICS = ("log", "topic", "type", "messages")
 _TIMELINE = ("time", "aircraft", "zone", "fuel", "motor", "camera", "problem")
 
@@ -129,9 +130,11 @@ def describe_steps(summary: dict[str, Any]) -> str:
         lines[0] += f", with the target covered in {summary['coverage']:.1%} of them"
     if inferred:
         lines.append(f"  {inferred:>7,}  of those have commands inferred from movement")
-    lines += [
-        f"  {count:>7,}  dropped: {printable(why)}" for why, count in summary["dropped"].items()
-    ]
+    dropped = Counter(summary["dropped"]).most_common()
+    if len(rest := dropped[_SHOWN_REASONS:]) > 1:
+        others = f"for {len(rest)} other reasons, which --json lists", sum(n for _, n in rest)
+        dropped[_SHOWN_REASONS:] = [others]
+    lines += [f"  {count:>7,}  dropped: {printable(why)}" for why, count in dropped]
     return "\n".join(lines)
 
 

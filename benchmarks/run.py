@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SPEED = "learner", "pairings", "server", "soak", "views", "logs"
+SPEED = "learner", "pairings", "commands", "ppo", "server", "soak", "views", "logs"
 QUALITY = "policies", "continuous", "online", "replay", "rescue", "gymnasium_tasks"
 SAFETY = "faults", "outages"
 

@@ -66,7 +66,8 @@ class MissionEnv(gymnasium.Env[State, int]):
             raise InputError(f"{action!r} is not an action from 0 to {self._problem.actions - 1}")
         if not self._mask[action]:
             task, state = self._problem.task, self._run.state
-            action = min(np.flatnonzero(self._mask), key=lambda other: task.effort(state, other))
+            allowed = np.flatnonzero(self._mask).tolist()
+            action = min(allowed, key=lambda other: task.effort(state, other))
         reward, end = play(self._run, int(action))
         return self._observe(), float(reward), end == TERMINAL, end == TRUNCATED, self._info()
 

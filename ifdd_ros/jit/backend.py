@@ -6,7 +6,7 @@ import pickle
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, cast
 
 import numba
@@ -53,7 +53,7 @@ _KERNEL = _OPTIONS | {
     "pipeline_class": _kernel_compiler,
 }
 _compiling = threading.Lock()
-_entry_points: dict[Hashable, Any] = {}
+_entry_points: dict[object, Any] = {}
 
 extending.overload(lowest_bit, jit_options=_KERNEL, strict=False)(
     lambda bits: lambda bits: trailing_zeros(bits)
@@ -69,7 +69,7 @@ def entry_point(function: Function, example: tuple[object, ...]) -> Any:
         return _entry_points[key]
 
 
-def _kind_of(value: Any) -> Hashable:
+def _kind_of(value: Any) -> object:
     """All that its Numba type depends on, at a twentieth of the cost of asking Numba."""
     if isinstance(value, np.ndarray):
         flags = value.flags
@@ -88,8 +88,8 @@ def _specialise(function: Function, signature: tuple[Any, ...]) -> Any:
     usable = cache.is_writable(folder)
 
     def announce(*arguments: Any) -> Any:
-        again = "once for this kind of mission" if usable else f"{folder} cannot be written"
-        print(f"ifdd-ros: compiling the learner's {function.__name__} ({again})", file=sys.stderr)
+        cause = f"{folder.parent} cannot be written"
+        _say_once("once for this kind of mission" if usable else f"at each start, as {cause}")
         return Compiler(*arguments)
 
     options = _OPTIONS | {"nogil": True, "pipeline_class": announce}
@@ -102,6 +102,11 @@ def _specialise(function: Function, signature: tuple[Any, ...]) -> Any:
         return numba.njit(signature, **options)(function)
     finally:
         numba.config.CACHE_DIR = previous
+
+
+@functools.cache
+def _say_once(how_often: str) -> None:
+    print(f"ifdd-ros: compiling the learner, {how_often}", file=sys.stderr)
 
 
 @functools.cache

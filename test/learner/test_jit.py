@@ -41,7 +41,8 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch, ca
     from ifdd_ros.jit import backend
 
     def compiles():
-        function = backend._specialise.__wrapped__(last_of, signature)  # as a new process would
+        backend._say_once.cache_clear()  # as in a new process
+        function = backend._specialise.__wrapped__(last_of, signature)
         assert function(array, 3) == 2
         with pytest.raises(IndexError):
             function(array, 4)

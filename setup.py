@@ -41,7 +41,8 @@ setup(
         (f"share/{NAME}/config", glob("config/*.*")),
         (f"lib/{NAME}", glob("scripts/*")),
     ],
-    install_requires=["numba", "numpy>=1.21", "pyyaml", "rich"],
+    # jit/backend.py leans on Numba's insides: raise the bound once the tests pass on a newer one.
+    install_requires=["numba>=0.57,<0.69", "numpy>=1.21", "pyyaml", "rich"],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["ifdd-ros = ifdd_ros.cli.main:main"]},
 )

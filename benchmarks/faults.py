@@ -1,4 +1,4 @@
-"""Seeded missions full of faults: faults.py [MISSIONS [MISSIONS_OVER_DDS]]"""
+"""Seeded missions full of faults: faults.py [MISSIONS [MISSIONS_OVER_DDS [FIRST_SEED]]]"""
 
 import contextlib
 import statistics
@@ -23,21 +23,21 @@ def mission(seed):
         return fly(settings, STEPS, pilot)
 
 
-def in_process(count):
+def in_process(count, first):
     with get_context("spawn").Pool(2) as pool:
-        outcomes = pool.map(mission, range(count), chunksize=1)
+        outcomes = pool.map(mission, range(first, first + count), chunksize=1)
     total = {
         key: sum(getattr(o, key) for o in outcomes)
         for key in ("dry", "faults", "decisions", "learned", "operator_calls")
     }
-    misread = [(seed, error) for seed, o in enumerate(outcomes) for error in o.misread]
+    misread = [(seed, error) for seed, o in enumerate(outcomes, first) for error in o.misread]
     print(f"{count} missions of {STEPS} steps: {total}, bad readings learned: {len(misread)}")
     print(f"lowest charge in the air: {min(o.lowest_charge for o in outcomes):.1%}")
     print(f"worst origin in flight: {max(o.origin_error for o in outcomes):.2f} m out")
     print(f"coverage as flown for real: {statistics.mean(o.coverage for o in outcomes[1::2]):.1%}")
     print("commonest cuts:", sum((o.cuts for o in outcomes), Counter()).most_common(6))
-    firsts = [(seed, o.misread[0]) for seed, o in enumerate(outcomes) if o.misread]
-    print(*firsts, *(f"seed {i} ran dry" for i, o in enumerate(outcomes) if o.dry), sep="\n")
+    firsts = [(seed, o.misread[0]) for seed, o in enumerate(outcomes, first) if o.misread]
+    print(*firsts, *(f"seed {i} ran dry" for i, o in enumerate(outcomes, first) if o.dry), sep="\n")
     return total["dry"] + len(misread)
 
 
@@ -68,5 +68,5 @@ def over_dds(count):
 
 
 if __name__ == "__main__":
-    missions, live = [*map(int, sys.argv[1:]), *(200, 3)[len(sys.argv) - 1 :]]
-    sys.exit(bool((missions and in_process(missions)) + over_dds(live)))
+    missions, live, first = [*map(int, sys.argv[1:]), *(200, 3, 0)[len(sys.argv) - 1 :]]
+    sys.exit(bool((missions and in_process(missions, first)) + over_dds(live)))

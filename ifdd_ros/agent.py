@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import mmap
 from collections.abc import Callable
 from functools import cached_property
 
@@ -23,6 +24,16 @@ from ifdd_ros.settings.handover import with_handover
 GREEDY = Behaviour()
 BY_RULE = Behaviour(guidance=1.0)
 AT_RANDOM = Behaviour(epsilon=1.0, wander=True)
+
+
+def _touch(part: object) -> None:
+    if isinstance(part, tuple):
+        for inner in part:
+            _touch(inner)
+    elif isinstance(part, np.ndarray) and part.nbytes > mmap.PAGESIZE:
+        part.reshape(-1).view(np.uint8)[:: mmap.PAGESIZE] |= 0
+
+
 _PROGRESS = "state", "counts", "gauges", "rng"
 _MOST_STEPS = 10**18
 
@@ -71,6 +82,10 @@ class Agent:
     def compile(self) -> None:
         """Have `step` ready, so that its first call is as quick as any other."""
         _ = self._step
+
+    def commit_memory(self) -> None:
+        """Touch the whole budget now: a table's first use of a fresh page can take milliseconds."""
+        _touch(self.learner)
 
     def step(
         self,

@@ -201,14 +201,16 @@ def main() -> None:
     # A service manager signals every process. Ours ends when the node closes the pipe.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(5)
+    os.nice(10)
     with contextlib.suppress(EOFError, OSError, InputError, pickle.UnpicklingError):
         writer = BagWriter(*pickle.load(sys.stdin.buffer))
         try:
             status = writer.write((), (), 0)
             while True:
                 os.write(sys.stdout.fileno(), pickle.dumps(status))
-                status = writer.write(*pickle.load(sys.stdin.buffer))
+                topics, flat, overflow = pickle.load(sys.stdin.buffer)
+                batch = list(zip(flat[::3], flat[1::3], flat[2::3], strict=True))
+                status = writer.write(topics, batch, overflow)
         finally:
             writer.finish()
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -54,7 +55,8 @@ class Recorder:
         self.bag: Path | None = None
         self.status = RecorderStatus(True, "starting")
         self._topics: list[Topic] = []
-        self._queue: deque[tuple[int, int, bytes | str]] = deque()
+        # Channel, time and payload, flat: a tuple for each would keep the garbage collector busy.
+        self._queue: deque[int | bytes | str] = deque()
         self._overflow = 0
         self._closing = threading.Event()
         self._feeder = threading.Thread(target=self._feed, name="recorder", daemon=True)
@@ -67,7 +69,9 @@ class Recorder:
                 [sys.executable, "-m", "ifdd_ros.logs.bag_writer"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C is for the node, which then closes the pipe.
+                # Ctrl-C is for the node, which then closes the pipe. A whole new session would do
+                # as well, but Linux would schedule that apart, whatever its priority.
+                preexec_fn=os.setpgrp,
             )
         except OSError as error:
             self._stop(f"{folder}: {error.strerror}")
@@ -86,8 +90,9 @@ class Recorder:
         """Queues serialized bytes, or the text of a std_msgs/String."""
         if self._closing.is_set():
             return
-        if len(self._queue) < QUEUE_LIMIT * (1 + self._topics[channel].essential):
-            self._queue.append((channel, time_ns, payload))
+        held = len(self._queue) // 3
+        if held < QUEUE_LIMIT or (held < 2 * QUEUE_LIMIT and self._topics[channel].essential):
+            self._queue.extend((channel, time_ns, payload))
         else:
             self._overflow += 1
 

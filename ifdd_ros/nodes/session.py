@@ -67,6 +67,8 @@ class Session:
         self._store = stack.enter_context(contextlib.closing(storage.Store(path))) if path else None
         self.pilot = stack.enter_context(contextlib.closing(Pilot(settings, start.checkpoint)))
         self.fleet.pilot = self.pilot
+        if self._real_time and self._control.learning != "off":
+            self.pilot.agent.commit_memory()
         folder = storage.recording_folder(settings, namespace)
         self._tape = stack.enter_context(
             contextlib.closing(Tape(settings, folder, self._real_time))

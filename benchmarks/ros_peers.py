@@ -27,6 +27,7 @@ from ifdd_ros import settings
 from ifdd_ros.fleet.latency import Latency, Window
 from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.nodes import runtime
+from ifdd_ros.nodes.inputs import PollingNode
 from ifdd_ros.settings import simulation
 
 INPUTS = {"battery": BatteryState, "pose": PoseStamped, "health": DiagnosticArray}
@@ -224,11 +225,39 @@ class EmptyTimer(Node):
         return {"ticks": self.latency.tick.count, "missed_deadlines": self.latency.missed}
 
 
-ROLES = {"load": Load, "flood": Flood, "pinger": Pinger, "relay": Relay, "timer": EmptyTimer}
+class EmptyTick(PollingNode):
+    """A timer that takes the latest of the server's inputs, unread, and publishes its goals."""
+
+    def __init__(self, uavs, hz):
+        super().__init__("empty_tick")
+        qos = QoSProfile(depth=1, reliability=qos_profile_sensor_data.reliability)
+        self.polled = [
+            self.create_subscription(kind, f"{name}/{topic}", print, qos, raw=True)
+            for name in names(uavs)
+            for topic, kind in INPUTS.items()
+        ]
+        self.goals = [self.create_publisher(PoseStamped, f"{name}/goal", 1) for name in names(uavs)]
+        self.goal, self.times = serialize_message(PoseStamped()), Window()
+        self.create_timer(1 / float(hz), self.tick, clock=runtime.steady_clock())
+
+    def tick(self):
+        began = time.monotonic()
+        for one in self.polled:
+            one.handle.take_message(one.msg_type, True)
+        for publisher in self.goals:
+            publisher.publish(self.goal)
+        self.times.add(time.monotonic() - began)
+
+    def result(self):
+        return {f"tick_{name}_us": s * 1e6 for name, s in self.times.spread()._asdict().items()}
+
+
+FLOORS = {"relay": Relay, "timer": EmptyTimer, "tick": EmptyTick}
+ROLES = {"load": Load, "flood": Flood, "pinger": Pinger} | FLOORS
 
 if __name__ == "__main__":
     role, *arguments = sys.argv[1:]
     chosen = settings.load(None, [simulation.ON, *SHARED])
-    priority = chosen.control.priority * (role in ("relay", "timer"))  # the floors, like the server
+    priority = chosen.control.priority * (role in FLOORS)  # like the server
     node = runtime.run(lambda: ROLES[role](*arguments), chosen, priority=priority)
     print(json.dumps(node.result()))

@@ -23,20 +23,22 @@ def settled(process):
 
 def tick():
     """Every tick decides and learns in the first row; in the second, as flown, few do."""
-    for what, step in (("a decision on every tick", 0.01), ("a decision every second", 1)):
-        options = "control.rate_hz=100", f"control.step_seconds={step}"
-        with running("load", 4, 100), simulated("serve", *options) as server:
-            settled(server)
+
+    def trial(node):
+        with running("load", 4, 100), node as process:
+            settled(process)
             time.sleep(22)
-        result = server.result
-        row(
-            f"tick, 4 UAVs, {what}: p50 / p99 us",
-            f"{result['tick_p50_us']:.0f} / {result['tick_p99_us']:.0f}",
+        result = process.result
+        return f"{result['tick_p50_us']:.0f} / {result['tick_p99_us']:.0f}", result
+
+    floor, _ = trial(running("tick", 4, 100))
+    for what, step in (("a decision on every tick", 0.01), ("a decision every second", 1)):
+        ours, result = trial(
+            simulated("serve", "control.rate_hz=100", f"control.step_seconds={step}")
         )
-        row(
-            "  and its explanation, after the commands have left: p99 us",
-            f"{result['explain_p99_us']:.0f}",
-        )
+        row(f"tick, 4 UAVs, {what}: p50 / p99 us", ours, floor)
+        explaining = f"{result['explain_p99_us']:.0f}"
+        row("  and its explanation, after the commands have left: p99 us", explaining)
 
 
 def lockstep():

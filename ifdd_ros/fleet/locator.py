@@ -75,7 +75,7 @@ class Locator:
         self.placed = self.origin.holds(reading, now, unseen, now <= self._doubt_until)
         if not self.placed:
             return
-        if (reading, self.origin.point) != self._used:
+        if (reading, self.origin.point) != self._used or not armed:  # disarmed, it stays put
             self._used = reading, self.origin.point
             self.position = reading if self._geodetic else self.origin.place(reading)
             self.zone = self._site.locate(self.position, self.zone)

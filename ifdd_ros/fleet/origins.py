@@ -37,7 +37,7 @@ class Origin:
         return True
 
     def follow(self, position: Point, zone: int | None, noisy: bool) -> None:
-        """It has been seen in a new place."""
+        """It has been seen in a new place, or disarmed."""
 
     def expect(self, goal: int | None, piloted: bool) -> None:
         """It may be flying: to `goal`, or home, or wherever a pilot likes."""
@@ -55,7 +55,7 @@ class MeasuredOrigin(Origin):
     def __init__(self, point: Point | None, site: Site, fix: Channel[Point]) -> None:
         super().__init__(point)
         self._site, self._fix = site, fix
-        self._on_pad = self._unproven = False
+        self._on_pad = self._parked = self._unproven = False
 
     def problem(self, now: float) -> str:
         return self._fix.problem(now)
@@ -66,7 +66,8 @@ class MeasuredOrigin(Origin):
         # In flight the two readings are moments, and so metres, apart.
         if fix and (self.point is None or self._site.locate(fix, None) in self._site.pads):
             east, north, known = fix[0] - reading[0], fix[1] - reading[1], self.point
-            if known is None or (doubtful and math.dist((east, north), known[:2]) > _FIX_NOISE):
+            moved = known is None or math.dist((east, north), known[:2]) > _FIX_NOISE
+            if known is None or (moved and (doubtful or self._parked)):
                 # Heights stay above the take-off point, since a fix's altitude has many meanings.
                 self.point = east, north, known[2] if known else 0.0
         self._unproven &= fix is None
@@ -74,6 +75,8 @@ class MeasuredOrigin(Origin):
 
     def follow(self, position: Point, zone: int | None, noisy: bool) -> None:
         self._on_pad = zone in self._site.pads
+        # A real estimator that leaps while parked has restarted, even with no silence to show it.
+        self._parked = self._on_pad and noisy and self._site.is_down(position, zone)
 
 
 class ReckonedOrigin(Origin):
@@ -119,17 +122,16 @@ class ReckonedOrigin(Origin):
             dash_home = math.dist(self._position, self._home) / (2 * control.cruise_speed)
             least = max(_REBOOT_SECONDS + dash_home, control.stale_seconds)
             return self._interrupted and unseen > least
-        # A real estimator that leaps while parked has restarted, even with no silence to show it.
+        # Parked, only a restart makes a real estimator leap.
         return unseen > control.stale_seconds or (unexplained > noise and (doubtful or self._noisy))
 
     def follow(self, position: Point, zone: int | None, noisy: bool) -> None:
         site = self._site
         self._position, self._noisy = position, noisy
-        floor = site.floor(zone)
         can_land = zone in site.pads or site.is_low(position)
-        self._stops = [(position[0], position[1], floor)] if can_land else []
+        self._stops = [(position[0], position[1], site.floor(zone))] if can_land else []
         self._flying = self._interrupted = False
-        if not can_land or position[2] - floor > site.tolerance:
+        if not (can_land and site.is_down(position, zone)):
             self.expect(None, piloted=False)
 
     def expect(self, goal: int | None, piloted: bool) -> None:

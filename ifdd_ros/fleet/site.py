@@ -38,6 +38,9 @@ class Site:
         """The height of the ground in a zone, or between zones."""
         return self.centres[zone][2] if zone is not None and zone in self.pads else self.ground
 
+    def is_down(self, point: Point, zone: int | None) -> bool:
+        return point[2] - self.floor(zone) <= self.tolerance
+
     def is_low(self, point: Point) -> bool:
         """Whether `point` is a perch: nearer to the ground than to the flying height."""
         return self.perches and point[2] < (self.ground + self.level) / 2

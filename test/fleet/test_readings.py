@@ -209,6 +209,9 @@ def test_zones_in_degrees_measure_each_origin_and_again_after_a_reboot():
     rig.messages["uav2/fix"] = fix(52)  # the crew carried it to the other pad
     assert rig.run(1).fleet.aircraft[1].zone == 1
     assert rig.fleet.goal(1) == pytest.approx((-2, 0, 0), abs=0.1)
+    rig.messages["uav2/pose"] = noisy((0, 0, 0))
+    rig.run(3).messages["uav2/pose"] = noisy((30, 0, 0))  # a reset, with no silence
+    assert rig.run(1).fleet.goal(1) == pytest.approx((28, 0, 0), abs=0.1)
 
 
 def mavros(where="target"):
@@ -268,7 +271,7 @@ def test_after_a_takeover_it_is_out_until_the_operator_lets_it_back():
 
 def test_a_pack_swap_is_no_takeover_and_moves_the_origin():
     rig = mavros("refuel")
-    assert set_mode(rig, "AUTO.LAND").order() == (None, None)
+    assert set_mode(rig, "AUTO.LAND").run(3).order() == (None, None)
     set_mode(rig, "AUTO.LAND", armed=False)
     powered = dict(rig.messages)
     rig.messages |= {topic: None for topic in powered if "uav2" not in topic}

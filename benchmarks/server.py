@@ -1,9 +1,9 @@
 """The policy server over real DDS, beside empty rclpy nodes. Names on the line pick the parts."""
 
-import statistics
 import sys
 import time
 
+import numpy as np
 import psutil
 from ros_peers import private_ros, ready, running, simulated
 
@@ -49,14 +49,19 @@ def lockstep():
         return pinger.result["p50"] * 1e6, pinger.result["p99"] * 1e6
 
     options = "control.lockstep=true", "control.learning=direct"
-    pairs = [(trial(simulated("serve", *options)), trial(running("relay", 4))) for _ in range(3)]
-    for at, name in enumerate(("p50", "p99")):
-        ours, floor = (statistics.median(pair[side][at] for pair in pairs) for side in (0, 1))
-        row(
-            f"telemetry to command in lockstep, {name} us ({ours / floor:.2f}x)",
-            f"{ours:.0f}",
-            f"{floor:.0f}",
+    rounds = [
+        (
+            trial(running("relay", 4)),
+            trial(simulated("serve", *options)),
+            trial(simulated("serve", *options, "control.recording=")),
         )
+        for _ in range(5)
+    ]
+    floor, *ours = np.median(rounds, axis=0)
+    for what, times in zip(("recording", "not recording"), ours, strict=True):
+        ratios = "{:.2f}x / {:.2f}x".format(*times / floor)
+        figures = ("{:.0f} / {:.0f}".format(*pair) for pair in (times, floor))
+        row(f"lockstep, {what}: p50 / p99 us ({ratios})", *figures)
 
 
 def cpu():

@@ -34,9 +34,20 @@ def checkpoint_path(settings: Settings, namespace: str) -> Path | None:
     if path != AUTO:
         return expanded(path) if path else None
     names = [one.name for one in settings.aircraft]
-    identity = settings.mission, settings.learner, settings.control.mode, names
-    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:8]
+    identity = [
+        _changes(settings.mission),
+        _changes(settings.learner),
+        settings.control.mode,
+        names,
+    ]
+    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
     return own_folder(namespace) / f"{settings.mission.name}-{digest}.npz"
+
+
+def _changes(section: Any) -> dict[str, Any]:
+    """Only what differs from the defaults, so that a new setting does not rename anyone's file."""
+    defaults = dataclasses.asdict(type(section)())
+    return {k: v for k, v in dataclasses.asdict(section).items() if v != defaults[k]}
 
 
 def recording_folder(settings: Settings, namespace: str) -> Path | None:

@@ -95,3 +95,9 @@ def test_a_restart_keeps_moved_origins_and_after_a_crash_the_orders(tmp_path, st
     store.recall(after)
     assert (after.standing, "uav2" in after.out, after.aircraft[0].origin[0]) == kept
     assert after.let_back("uav2") == (age > storage.MEMORY_SECONDS)  # it is still lost
+
+
+def test_the_automatic_checkpoint_keeps_its_name_from_release_to_release():
+    assert storage.checkpoint_path(SETTINGS, "/").name == "pst-a5780295.npz"
+    other = SETTINGS.overridden(["mission.fuel=12"])
+    assert storage.checkpoint_path(other, "/") != storage.checkpoint_path(SETTINGS, "/")

@@ -254,8 +254,12 @@ def test_a_second_server_for_the_fleet_leaves_and_a_restart_remembers(ros, start
     assert fleet.decision()["goals"] == ["target", "relay"]
 
     ros.call("/policy_server/home")
-    ros.until(lambda: '"home"' in (tmp_path / "saved.npz.flight").read_text())
-    first.stop(signal.SIGKILL)
+    memory = tmp_path / "saved.npz.flight"
+    ros.until(lambda: '"home"' in memory.read_text())
+    # What a crash would leave. A real kill can break Fast DDS's shared memory on localhost.
+    left = memory.read_text()
+    first.stop()
+    memory.write_text(left)
     start("serve", path)
     assert fleet.decision(lambda d: d["step"] == 0)["goals"] == ["refuel", "refuel"]
 

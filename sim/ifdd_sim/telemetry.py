@@ -6,7 +6,7 @@ from collections import deque
 from types import SimpleNamespace as Fields
 from typing import Any
 
-from ifdd_ros.settings.geodesy import Datum
+from ifdd_ros.settings.geodesy import Datum, Point
 from ifdd_ros.settings.site import Aircraft
 from ifdd_sim.airframe import Airframe
 from ifdd_sim.stacks import NAN, Sample, Stack, Writer
@@ -42,7 +42,7 @@ class Telemetry:
                 self._writers[source.topic] = self.stack.writer(role, source)
         self._craft, self._noise, self._stale = craft, noise, stale_seconds
         self._random = random.Random(f"{craft.name} {seed}")
-        self._sample = Sample(stamp(0), craft.position, craft.position, craft.charge)
+        self._sample = Sample(stamp(0), self._local(craft.position), craft.position, craft.charge)
         self._late: deque[tuple[float, Message]] = deque()
         self._luck: dict[str, float] = {}  # one number for each fault, which picks its variety
 
@@ -64,15 +64,19 @@ class Telemetry:
         craft, sample, unknown = self._craft, self._sample, self._luck.get("nan")
         sample.stamp, sample.charge = time, craft.charge
         if "frozen_pose" not in self._luck:
-            (x, y, z), origin = craft.position, craft.origin
+            x, y, z = craft.position
             if self._noise:
                 x += self._noise * (self._random.random() - 0.5)
                 y += self._noise * (self._random.random() - 0.5)
-            sample.site, sample.local = (x, y, z), (x - origin[0], y - origin[1], z - origin[2])
+            sample.site, sample.local = (x, y, z), self._local((x, y, z))
         if unknown and unknown < 2 / 3:
             sample.charge = NAN
         if unknown and unknown > 1 / 3:
             sample.site = sample.local = (NAN, NAN, NAN)
+
+    def _local(self, point: Point) -> Point:
+        x, y, z = self._craft.origin
+        return point[0] - x, point[1] - y, point[2] - z
 
     def _over_the_radio(self, now: float) -> list[Message]:
         messages = [] if "link_loss" in self._luck else self.sensed

@@ -8,7 +8,7 @@ from ifdd_ros.fleet import sources
 from ifdd_ros.fleet.channel import Channel, Part
 from ifdd_ros.fleet.gauge import Gauge
 from ifdd_ros.fleet.locator import Locator
-from ifdd_ros.fleet.origins import ZERO, MeasuredOrigin, Origin, ReckonedOrigin
+from ifdd_ros.fleet.origins import REBOOT_SECONDS, ZERO, MeasuredOrigin, Origin, ReckonedOrigin
 from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
@@ -119,7 +119,8 @@ class Tracker:
         mode = self._mode.value if self._mode and now <= self._mode.expires else None
         if mode:
             self.armed = mode.armed is not False
-        if not self.armed or now - battery.received > battery.stale_seconds:
+        silent = now - battery.received > min(battery.stale_seconds, REBOOT_SECONDS / 2)
+        if silent or not self.armed:
             locator.origin.interrupt()
         locator.update(now, self.goal, self.armed, bool(self.taken), self.gauge.units)
         self.position, self.zone, self.placed = locator.position, locator.zone, locator.placed

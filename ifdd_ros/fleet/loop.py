@@ -78,7 +78,6 @@ class Fleet:
         self.pilot, self._ignored = pilot, ignored
         self._commanding = settings.control.mode == "command"
         self._rejoin_seconds = min(self._control.stale_seconds, self._control.step_seconds / 4)
-        self._blind_seconds = max(_BLIND_SECONDS, 2 * self._control.stale_seconds)
         self.new_episode()
         self.topics: dict[str, Topic] = {}
         for topic, channels in self._routes.items():
@@ -151,7 +150,7 @@ class Fleet:
         origin = locator.origin.point
         # Unseen for long, it may reboot, and the goal would then lead elsewhere. With none, its
         # onboard node takes it home or keeps it down.
-        if point is None or origin is None or self._now - locator.seen > self._blind_seconds:
+        if point is None or origin is None or self._now - locator.seen > _BLIND_SECONDS:
             return None
         return point[0] - origin[0], point[1] - origin[1], point[2] - origin[2]
 

@@ -149,13 +149,20 @@ class Onboard:
         if not tracker.placed or tracker.position is None:
             return None
         if tracker.position != self._seen:
-            if now - self._moved > self._stale + self._lead:
+            resumed = now - self._moved > self._stale + self._lead
+            if self._landed and (resumed or self._leapt(tracker.position)):
+                self._carrot = self._goal = None  # after a reboot, the last goal would mislead it
+            elif resumed:
                 self._carrot = None
-                if self._landed:  # it may have rebooted, and the last goal would then mislead it
-                    self._goal = None
             self._seen, self._moved = tracker.position, now
         frozen = self._carrot is not None and now - self._moved > self._stale
         return None if frozen else tracker.position
+
+    def _leapt(self, position: Point) -> bool:
+        """It is still down, and yet somewhere else."""
+        site, before = self._site, self._seen or position
+        down = site.is_down(position, site.locate(position, None))
+        return down and math.dist(position[:2], before[:2]) > site.tolerance
 
     def _floor(self, point: Point) -> float:
         return self._site.floor(self._site.locate(point, None))

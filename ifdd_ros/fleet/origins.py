@@ -10,7 +10,7 @@ from ifdd_ros.settings.site import ControlSettings
 
 ZERO = 0.0, 0.0, 0.0
 _FIX_NOISE = 2.0  # metres
-_REBOOT_SECONDS = 10.0  # no aircraft is landed and restarted in less
+REBOOT_SECONDS = 10.0  # no aircraft is landed and restarted in less
 _ANYWHERE = math.inf, math.inf, 0.0
 
 
@@ -61,7 +61,7 @@ class MeasuredOrigin(Origin):
         return self._fix.problem(now)
 
     def holds(self, reading: Point, now: float, unseen: float, doubtful: bool) -> bool:
-        self._unproven |= doubtful and (self._on_pad or unseen >= _REBOOT_SECONDS)
+        self._unproven |= doubtful and (self._on_pad or unseen >= REBOOT_SECONDS)
         fix = self._fix.value if now <= self._fix.expires else None
         # In flight the two readings are moments, and so metres, apart.
         if fix and (self.point is None or self._site.locate(fix, None) in self._site.pads):
@@ -120,7 +120,7 @@ class ReckonedOrigin(Origin):
             return False
         if self._flying:
             dash_home = math.dist(self._position, self._home) / (2 * control.cruise_speed)
-            least = max(_REBOOT_SECONDS + dash_home, control.stale_seconds)
+            least = max(REBOOT_SECONDS + dash_home, control.stale_seconds)
             return self._interrupted and unseen > least
         # Parked, only a restart makes a real estimator leap.
         return unseen > control.stale_seconds or (unexplained > noise and (doubtful or self._noisy))

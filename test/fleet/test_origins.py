@@ -113,3 +113,8 @@ def test_a_reading_that_froze_during_a_silence_launches_nothing():
     for _ in range(20):
         rig.tick()
         assert not one.placed
+
+
+def test_a_reboot_may_be_shorter_than_the_stale_time():
+    rig = show(Rig(Scripted(LOITER, LOITER), stale_seconds=30, step_seconds=3000), (800, -7, 40))
+    assert "rebooted" in reboot(show(rig, None, 200), 12).fleet.away[0]

@@ -169,3 +169,12 @@ def test_too_many_pads_for_a_zone_are_refused_with_the_radius_that_would_do():
     with pytest.raises(InputError, match=r"1.3 m apart, under 2 m; .* radius of 15.8 m"):
         check(10)
     check(15.8)
+
+
+def test_the_last_goal_does_not_launch_an_aircraft_that_has_just_rebooted():
+    sim = fleet("mission.uavs=2")
+    fly(sim, [REFUEL, BASE], 100)
+    craft = sim.world.fleet[0]
+    craft.origin, craft.setpoint = craft.position, None
+    sim.world.telemetry(sim.world.time)
+    fly(sim, None, 30, lambda: pytest.fail("it took off") if craft.airborne else None)

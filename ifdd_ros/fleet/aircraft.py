@@ -138,9 +138,7 @@ class Tracker:
         self.problem = problem or self._implausible(now)
 
     def _rests(self) -> bool:
-        """It is on a pad, or on a perch."""
-        site, position = self._site, self.position
-        return self.zone in site.pads or (position is not None and site.is_low(position))
+        return self.position is not None and self._site.has_ground(self.position, self.zone)
 
     def _watch_mode(self, mode: sources.Mode) -> None:
         """A change of mode is a takeover, unless it turns out to be a landing on a pad."""

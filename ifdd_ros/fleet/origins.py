@@ -128,7 +128,7 @@ class ReckonedOrigin(Origin):
     def follow(self, position: Point, zone: int | None, noisy: bool) -> None:
         site = self._site
         self._position, self._noisy = position, noisy
-        can_land = zone in site.pads or site.is_low(position)
+        can_land = site.has_ground(position, zone)
         self._stops = [(position[0], position[1], site.floor(zone))] if can_land else []
         self._flying = self._interrupted = False
         if not (can_land and site.is_down(position, zone)):

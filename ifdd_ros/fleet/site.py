@@ -38,6 +38,10 @@ class Site:
         """The height of the ground in a zone, or between zones."""
         return self.centres[zone][2] if zone is not None and zone in self.pads else self.ground
 
+    def has_ground(self, point: Point, zone: int | None) -> bool:
+        """Whether an aircraft can stand there: on a pad, or on a perch."""
+        return zone in self.pads or self.is_low(point)
+
     def is_down(self, point: Point, zone: int | None) -> bool:
         return point[2] - self.floor(zone) <= self.tolerance
 

@@ -34,7 +34,9 @@ def count_failures(
 
     Over a longer gap, a part may have failed and been mended unseen.
     """
-    for name, (hits, parts) in trials.items() if 0 < steps <= _LONGEST_STRETCH else ():
+    if not 0 < steps <= _LONGEST_STRETCH:
+        return
+    for name, (hits, parts) in trials.items():
         old_hits, old_trials = observed.get(name, (0.0, 0.0))
         observed[name] = old_hits + hits, old_trials + steps * parts
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from policies import SEEDS, load, row
 
 from ifdd_ros.experiments.train import train
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy.online import OnlineLearner
 from ifdd_ros.settings import simulation
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
@@ -23,7 +23,11 @@ def coverage(mission, handover, seed):
     """Of the rule, if `handover` is None."""
     learner = f"seed={seed} handover={handover or 0}"
     settings = load(mission, learner).overridden([simulation.ON, *COARSE_TICKS])
-    pilot = None if handover is None else Pilot(settings, train(settings, 100_000), checks=False)
+    pilot = (
+        None
+        if handover is None
+        else OnlineLearner(settings, train(settings, 100_000), checks=False)
+    )
     outcome = fly(settings, 1000, pilot, ticks_a_step=20)
     assert outcome.dry == 0
     return outcome.coverage

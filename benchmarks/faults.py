@@ -7,7 +7,7 @@ from collections import Counter
 from multiprocessing import get_context
 from pathlib import Path
 
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy.online import OnlineLearner
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
@@ -19,7 +19,7 @@ STEPS = 1000
 def mission(seed):
     """Odd seeds fly as real aircraft do; even ones explore from nothing, which is far wilder."""
     settings = fault_settings(seed, f"control.learning={'safe' if seed % 2 else 'direct'}")
-    with contextlib.closing(Pilot(settings, None, checks=False)) as pilot:
+    with contextlib.closing(OnlineLearner(settings, None, checks=False)) as pilot:
         return fly(settings, STEPS, pilot)
 
 

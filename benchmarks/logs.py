@@ -117,8 +117,8 @@ def record(folder, steps):
     """The decisions of a trained policy's flight, repeated up to that many steps."""
     import fault_missions
     import recordings
-    from ifdd_ros import checkpoint
     from ifdd_ros.experiments.train import train
+    from ifdd_ros.policy import checkpoint
 
     site, folder = fault_missions.fault_settings(0, "control.decide_seconds=60"), Path(folder)
     policy = train(site, 10_000)

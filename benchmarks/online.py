@@ -12,7 +12,7 @@ from policies import EPISODES, SEEDS, load, row
 
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import train
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy.online import OnlineLearner
 from ifdd_sim.episodes import Episodes
 
 ASSUMED = "motor_failure=0.001 camera_failure=0.001"
@@ -23,7 +23,7 @@ def flown_policies(assumed, real, steps, seed):
     """The step at which each policy began to fly and its return, starting with the given one."""
     told = load(assumed, f"seed={seed}")
     world, promotions = Episodes(load(real).mission, seed + 1000), -1
-    with contextlib.closing(Pilot(told, train(told))) as pilot:
+    with contextlib.closing(OnlineLearner(told, train(told))) as pilot:
         choice = pilot.decide(world.rows, None)
         for step in range(steps):
             pilot.await_check()

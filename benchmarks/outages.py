@@ -23,10 +23,11 @@ import threading
 import time
 from pathlib import Path
 
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.nodes import runtime
 from ifdd_ros.nodes.simulator_watcher import Watcher
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.online import OnlineLearner
 
 MISSION = """
 control: {{step_seconds: {step}, checkpoint: {folder}/policy.npz, checkpoint_seconds: 0.1,
@@ -52,7 +53,7 @@ class Rig:
         text = MISSION.format(step=step, folder=self.folder, pid=os.getpid())
         self.path.write_text(text)
         self.settings = settings.load(self.path)
-        Pilot(self.settings, None).close()  # compile now
+        OnlineLearner(self.settings, None).close()  # compile now
         self.start("simulate")
         for one in self.settings.aircraft:
             self.start("onboard", one.name)
@@ -138,7 +139,7 @@ def kill(kills):
             server.kill()
             server.wait()
             torn += any("flight" not in p.name for p in set(rig.folder.iterdir()) - old)
-            steps = Pilot(rig.settings, checkpoint.load(saved), checks=False).status().steps
+            steps = OnlineLearner(rig.settings, checkpoint.load(saved), checks=False).status().steps
             opened, saved_steps = opened + (steps >= saved_steps), steps
             homing.append(rig.until(lambda: not any(one["airborne"] for one in rig.fleet), 10))
         print(f"kill -9 of the server, {kills} times, with 2 s steps and home after 0.5 s")

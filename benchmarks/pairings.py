@@ -10,11 +10,11 @@ import subprocess
 import time
 
 from ifdd_ros import settings
-from ifdd_ros.agent import Agent
 from ifdd_ros.cli.tables import table
-from ifdd_ros.experiments.figures import SLIDE_DOMAINS, Case
-from ifdd_ros.experiments.reproduce import recorded
 from ifdd_ros.experiments.sweep import overrides_of
+from ifdd_ros.papers.figures import SLIDE_DOMAINS, Case
+from ifdd_ros.papers.reproduce import recorded
+from ifdd_ros.policy.agent import Agent
 from ifdd_sim.worlds import start_run
 
 DOMAINS = (*SLIDE_DOMAINS, "pst")

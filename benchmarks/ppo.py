@@ -68,7 +68,7 @@ def theirs():
 def ours():
     from ifdd_ros import Policy, settings
     from ifdd_ros.experiments.train import Training
-    from ifdd_ros.missions.pst import pack
+    from ifdd_ros.missions.pst.rules import pack
 
     training, seconds = Training(settings.load(None, ["learner.keep_best=false"])), 0.0
     for stage in STAGES:

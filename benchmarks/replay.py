@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ifdd_ros import checkpoint
 from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.evaluate import evaluate
+from ifdd_ros.policy import checkpoint
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from flight_logs import readings, rule_flight, write_csv

@@ -14,9 +14,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
-from ifdd_ros import Policy, checkpoint
+from ifdd_ros import Policy
 from ifdd_ros.experiments.train import Training
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.online import OnlineLearner
 from rescue_exact import Exact
 from rescue_flights import Flight, faulty, other_mission, reckless, rescue
 
@@ -106,7 +107,7 @@ def main():
         through_the_nodes(trained, Path(folder))
 
     print("\ncontinuous flight          faults  sorties  people  ran dry  not home  lowest charge")
-    pilot = Pilot(trained.settings.overridden(["control.learning=off"]), trained)
+    pilot = OnlineLearner(trained.settings.overridden(["control.learning=off"]), trained)
     in_flight("greedy route", args.missions, lambda _: None, False)
     in_flight("learned policy", args.missions, lambda _: pilot, False)
     in_flight("learned policy, faults", args.missions, lambda _: pilot, True)

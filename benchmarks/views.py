@@ -11,7 +11,7 @@ import time
 import numpy as np
 from ros_peers import private_ros, ready, running, simulated
 
-from ifdd_ros import checkpoint, scoring, settings
+from ifdd_ros import settings
 from ifdd_ros.experiments.train import train
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.logs import reading
@@ -19,7 +19,8 @@ from ifdd_ros.logs.bag_writer import BagWriter
 from ifdd_ros.logs.definitions import definition_of
 from ifdd_ros.logs.recorder import Topic
 from ifdd_ros.nodes import runtime
-from ifdd_ros.policy import Policy
+from ifdd_ros.policy import checkpoint, scoring
+from ifdd_ros.policy.frozen import Policy
 
 FLEETS = {
     4: [],

@@ -10,10 +10,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, Patch
 from PIL import Image
 
-from ifdd_ros import Policy, scoring, settings
+from ifdd_ros import Policy, settings
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import Training, train
-from ifdd_ros.missions.pst import ADVANCE, LOITER, RETREAT
+from ifdd_ros.missions.pst.rules import ADVANCE, LOITER, RETREAT
+from ifdd_ros.policy import scoring
 from ifdd_ros.reports import flight, style, timeline
 from ifdd_ros.reports.style import BLUE, GREEN, INK, MUTED, STONE, VERMILION
 

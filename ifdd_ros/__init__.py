@@ -9,5 +9,5 @@ __all__ = ["Policy"]
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `ifdd-ros --help` imports neither NumPy nor Numba.
     if name == "Policy":
-        return import_module("ifdd_ros.policy").Policy
+        return import_module("ifdd_ros.policy.frozen").Policy
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -77,7 +77,7 @@ def readings(states=STATES, per_step=20, step=STEP):
 
 def rule_flight(uavs, steps, seed=0, *overrides):
     """The states that the rotation rule flies through."""
-    from ifdd_ros.missions.patrol import Patrol
+    from ifdd_ros.missions.pst.rows import Patrol
     from ifdd_sim.episodes import Episodes
 
     changes = [f"mission.uavs={uavs}", f"mission.episode_steps={steps + 1}", *overrides]

@@ -4,12 +4,12 @@ import json
 from contextlib import closing
 
 import fault_missions
-from ifdd_ros import checkpoint
 from ifdd_ros.fleet.commentary import Commentary
 from ifdd_ros.fleet.latency import Latency
 from ifdd_ros.logs.bag_writer import BagWriter
 from ifdd_ros.logs.recorder import Topic
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.online import OnlineLearner
 
 EPOCH = 1_800_000_000
 
@@ -40,7 +40,7 @@ def fly(bag, settings, steps, start=None, meddle=lambda pilot, step: None):
             records.append(decision.record() | made[0].on(decision))
             meddle(pilot, decision.step)
 
-    with closing(Pilot(settings, start, checks=False)) as pilot:
+    with closing(OnlineLearner(settings, start, checks=False)) as pilot:
         fault_missions.fly(settings, steps, pilot, watch=watch)
         made[0].close()
     write(bag, settings, records)

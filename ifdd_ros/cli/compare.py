@@ -26,9 +26,9 @@ _COLUMNS: tuple[tuple[str, str, str, str], ...] = (
 
 
 def run(args: argparse.Namespace) -> None:
-    from ifdd_ros import checkpoint
     from ifdd_ros.experiments.compare import compare
-    from ifdd_ros.scoring import Estimate
+    from ifdd_ros.policy import checkpoint
+    from ifdd_ros.policy.scoring import Estimate
 
     if args.episodes == 1:
         raise InputError("--episodes: a comparison needs 2 or more, to tell a gain from luck")

@@ -65,8 +65,8 @@ def run(args: argparse.Namespace) -> None:
     words += [*(["--preset", args.preset] if args.preset else []), "--json"]
     words += ["--", args.config] if args.config else []
 
-    from ifdd_ros import checkpoint
     from ifdd_ros.experiments.evaluate import evaluate
+    from ifdd_ros.policy import checkpoint
 
     episodes = max(_SCORED_STEPS // chosen.mission.episode_steps, 100)
     with _node("serve", words, folder) as server, _node("simulate", words, folder) as simulator:
@@ -183,7 +183,7 @@ def _watch(chosen: Settings, nodes: Sequence[_Node], rule_coverage: float) -> No
 
 
 def _summary(result: dict[str, Any], learned: "Score", rule: "Score", rule_name: str) -> str:
-    from ifdd_ros.scoring import Estimate
+    from ifdd_ros.policy.scoring import Estimate
 
     returns, digits = learned.samples["return"], int(abs(rule["return"].mean) < 1000)
     own = "longest_gap" if "longest_gap" in learned.samples else "people_saved"

@@ -29,8 +29,8 @@ def episodes_for(args: argparse.Namespace, mission: MissionSettings) -> int:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ifdd_ros import checkpoint
     from ifdd_ros.experiments.evaluate import evaluate
+    from ifdd_ros.policy import checkpoint
 
     loaded = checkpoint.amended(checkpoint.load(args.file), args.overrides)
     settings = checkpoint.continuing(loaded, loaded.settings.overridden(args.overrides))

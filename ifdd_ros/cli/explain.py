@@ -60,9 +60,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _of_state(args: argparse.Namespace, instead: dict[str, str]) -> Explanation:
-    from ifdd_ros import checkpoint
     from ifdd_ros.explain.explainer import wording_of
-    from ifdd_ros.policy import Policy
+    from ifdd_ros.policy import checkpoint
+    from ifdd_ros.policy.frozen import Policy
 
     if len(args.logs) > 1 or args.policy:
         raise InputError("--state goes with one policy, named first; a log takes --step")
@@ -85,7 +85,7 @@ def _of_step(
 ) -> tuple[Explanation, dict[str, Any], list[str]]:
     from ifdd_ros.experiments.hindsight import explain_step
     from ifdd_ros.fleet.storage import load_for
-    from ifdd_ros.policy import Policy
+    from ifdd_ros.policy.frozen import Policy
 
     if any(map(is_policy, args.logs)):
         raise InputError("--step goes with a log; a policy takes --state")

@@ -13,13 +13,13 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.settings import Settings
 
 if TYPE_CHECKING:
-    from ifdd_ros.checkpoint import Checkpoint
     from ifdd_ros.logs.log import Log
+    from ifdd_ros.policy.checkpoint import Checkpoint
 
 
 def is_policy(name: str | Path) -> bool:
     """By its first bytes, since names mislead."""
-    from ifdd_ros.checkpoint import START
+    from ifdd_ros.policy.checkpoint import START
 
     path = files.expanded(name)
     if not path.is_file():
@@ -30,7 +30,7 @@ def is_policy(name: str | Path) -> bool:
 
 def settings_of_policy(args: argparse.Namespace, loaded: Checkpoint) -> Settings:
     """Its own, or the mission file's, which names the aircraft."""
-    from ifdd_ros import checkpoint
+    from ifdd_ros.policy import checkpoint
 
     if args.preset:
         raise InputError("--preset: a policy holds the settings that it was learned with")

@@ -14,10 +14,10 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.files import check_output, expanded
 
 if TYPE_CHECKING:
-    from ifdd_ros.checkpoint import Checkpoint
     from ifdd_ros.experiments.replay import Verdict
     from ifdd_ros.experiments.transitions import Transitions
     from ifdd_ros.logs.mission import LoggedMission
+    from ifdd_ros.policy.checkpoint import Checkpoint
     from ifdd_ros.settings import Settings
 
 SHOWN = 6
@@ -41,10 +41,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ifdd_ros import checkpoint
     from ifdd_ros.experiments.replay import judge
     from ifdd_ros.experiments.transitions import Transitions
     from ifdd_ros.logs.policies import is_recorded
+    from ifdd_ros.policy import checkpoint
 
     logs = log_arguments.logs_from(args)
     if args.out:

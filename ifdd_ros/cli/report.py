@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _of_policy(args: argparse.Namespace) -> Content:
-    from ifdd_ros import checkpoint
+    from ifdd_ros.policy import checkpoint
     from ifdd_ros.reports import page
 
     if len(args.logs) > 1 or args.policy:

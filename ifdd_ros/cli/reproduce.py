@@ -27,10 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ifdd_ros.experiments import claims, plots, sweep
-    from ifdd_ros.experiments.figures import FIGURES
-    from ifdd_ros.experiments.reproduce import Reproduction, recorded
+    from ifdd_ros.experiments import plots, sweep
     from ifdd_ros.experiments.runs import Runner
+    from ifdd_ros.papers import claims
+    from ifdd_ros.papers.figures import FIGURES
+    from ifdd_ros.papers.reproduce import Reproduction, recorded
 
     names = list(dict.fromkeys(map(canonical, args.figures))) or list(FIGURES)
     for name in names:

@@ -11,8 +11,8 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.settings.learner import MAX_SEED, MAX_STEPS
 
 if TYPE_CHECKING:
-    from ifdd_ros.checkpoint import Checkpoint
     from ifdd_ros.experiments.train import Training
+    from ifdd_ros.policy.checkpoint import Checkpoint
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _prepare(args: argparse.Namespace) -> "Training":
-    from ifdd_ros import checkpoint
     from ifdd_ros.experiments.train import Training
+    from ifdd_ros.policy import checkpoint
 
     if args.seed is not None:
         args.overrides.append(f"learner.seed={args.seed}")
@@ -66,7 +66,7 @@ def _prepare(args: argparse.Namespace) -> "Training":
 
 def _save(trained: "Checkpoint", out: Path) -> None:
     """A disk that has filled up meanwhile must not cost the work."""
-    from ifdd_ros import checkpoint
+    from ifdd_ros.policy import checkpoint
 
     try:
         checkpoint.save(trained, out)
@@ -79,7 +79,7 @@ def _save(trained: "Checkpoint", out: Path) -> None:
 
 
 def _tell(args: argparse.Namespace, training: "Training", trained: "Checkpoint", end: str) -> None:
-    from ifdd_ros.checkpoint import DIVERGED
+    from ifdd_ros.policy.checkpoint import DIVERGED
 
     features = training.agent.features
     kept = next((v for v in trained.notes.curve if v.steps == trained.notes.policy_steps), None)

@@ -3,12 +3,12 @@
 import dataclasses
 from contextlib import suppress
 
-from ifdd_ros import checkpoint
-from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.evaluate import Progress, Score, evaluate, evaluate_guard
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.missions.catalogue import problem_of
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.checkpoint import Checkpoint
 from ifdd_ros.settings import Settings
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ifdd_ros import scoring
-from ifdd_ros.agent import AT_RANDOM, BY_RULE, GREEDY, Agent
 from ifdd_ros.learning.arrays import Floats, Stored
 from ifdd_ros.learning.step import Behaviour
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.policy import scoring
+from ifdd_ros.policy.agent import AT_RANDOM, BY_RULE, GREEDY, Agent
+from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.handover import with_handover
 from ifdd_ros.settings.learner import LearnerSettings

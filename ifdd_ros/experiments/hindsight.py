@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
-from ifdd_ros import checkpoint
-from ifdd_ros.agent import GREEDY
 from ifdd_ros.errors import InputError
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.explain.explanation import Explanation
@@ -14,13 +12,17 @@ from ifdd_ros.fleet.storage import load_for
 from ifdd_ros.logs.mission import LoggedMission
 from ifdd_ros.logs.policies import policy_file, start_file
 from ifdd_ros.logs.steps import Step
-from ifdd_ros.pilot import Pilot
-from ifdd_ros.policy import Policy
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.agent import GREEDY
+from ifdd_ros.policy.frozen import Policy
+from ifdd_ros.policy.online import OnlineLearner
 
 _LOST = "the policy that flew step {} is not in the recording's folder: name one with --policy"
 
 
-def find_step(mission: LoggedMission, number: int, pilot: Pilot | None = None) -> tuple[Step, Any]:
+def find_step(
+    mission: LoggedMission, number: int, pilot: OnlineLearner | None = None
+) -> tuple[Step, Any]:
     """With a pilot, which relives every step up to this one, also its last choice."""
     numbers: list[int] = []  # the first and the last
     for step in mission.steps():
@@ -61,7 +63,7 @@ def _relive(
     """A learner that flies changes at every step, but the same steps make the same learner."""
     path = start_file(mission.logs[0])
     start = checkpoint.load(path) if path else None
-    with closing(Pilot(mission.settings, start, checks=False)) as pilot:
+    with closing(OnlineLearner(mission.settings, start, checks=False)) as pilot:
         step, choice = find_step(mission, number, pilot)
         rows, source = step.record.get("plan"), step.record.get("source")
         commands = pilot.redirect(rows) if rows else choice.commands

@@ -6,9 +6,9 @@ import numpy as np
 
 from ifdd_ros import files
 from ifdd_ros.errors import require
-from ifdd_ros.experiments.figures import NAMES, RULES
-from ifdd_ros.experiments.reproduce import Results, scores
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.papers.figures import NAMES, RULES
+from ifdd_ros.papers.reproduce import Results, scores
+from ifdd_ros.policy.scoring import Estimate
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _BY_RULE = dict(zip(RULES, ("#0072B2", "#E69F00", "#009E73"), strict=True))

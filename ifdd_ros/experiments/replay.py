@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ifdd_ros import improver, scoring
-from ifdd_ros.agent import Agent
-from ifdd_ros.checkpoint import Checkpoint, continuing, descend
 from ifdd_ros.experiments.evaluate import Score, evaluate
 from ifdd_ros.experiments.transitions import Transitions
 from ifdd_ros.learning import batch
 from ifdd_ros.learning.arrays import Stored
 from ifdd_ros.logs.steps import Step
-from ifdd_ros.pilot import Pilot
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.policy import improver, scoring
+from ifdd_ros.policy.agent import Agent
+from ifdd_ros.policy.checkpoint import Checkpoint, continuing, descend
+from ifdd_ros.policy.online import OnlineLearner
+from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.handover import with_handover
 
@@ -28,7 +28,7 @@ def learn_online(
     """The same calls, in the same order, that the policy server makes."""
     if settings.control.learning == "off":
         settings = settings.overridden(["control.learning=safe"])
-    pilot = Pilot(settings, start, checks=False)
+    pilot = OnlineLearner(settings, start, checks=False)
     try:
         for step in steps:
             pilot.decide(step.state, step.flown)

@@ -16,10 +16,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ifdd_ros import files, scoring
-from ifdd_ros.agent import Agent
+from ifdd_ros import files
 from ifdd_ros.errors import InputError, require
 from ifdd_ros.experiments.train import Training
+from ifdd_ros.policy import scoring
+from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings import Settings
 
 JOURNAL = "runs.jsonl"

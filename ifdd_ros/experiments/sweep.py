@@ -9,7 +9,7 @@ import numpy as np
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.runs import Curve, Point
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import document
 from ifdd_ros.settings.schema import canonical
 

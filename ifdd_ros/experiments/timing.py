@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ifdd_ros.agent import Agent
 from ifdd_ros.learning import loop
 from ifdd_ros.learning.protocols import NONE
+from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings import Settings
 from ifdd_sim.worlds import start_run
 

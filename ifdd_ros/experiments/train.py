@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ifdd_ros import scoring
-from ifdd_ros.agent import Agent
-from ifdd_ros.checkpoint import Checkpoint, Validation, continuing, descend, has_diverged
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.loop import PENDING, TERMINALS
 from ifdd_ros.learning.protocols import NONE
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.policy import scoring
+from ifdd_ros.policy.agent import Agent
+from ifdd_ros.policy.checkpoint import Checkpoint, Validation, continuing, descend, has_diverged
+from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.mission import PATROLS
 from ifdd_sim.rescue import RescueWorld

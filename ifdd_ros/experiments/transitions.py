@@ -11,13 +11,13 @@ import numpy as np
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.orders import COMMAND_NAMES
-from ifdd_ros.improver import count_failures
 from ifdd_ros.learning.arrays import Ints, Stored
 from ifdd_ros.learning.batch import Samples
 from ifdd_ros.logs.steps import Step
 from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.missions.sortie import Sortie
-from ifdd_ros.policy import Policy
+from ifdd_ros.policy.frozen import Policy
+from ifdd_ros.policy.improver import count_failures
 from ifdd_ros.settings import Settings
 
 MAX_ENTRIES = 4_000_000  # Of the states kept: 250,000 steps of four UAVs.

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ifdd_ros.agent import Agent
 from ifdd_ros.errors import InputError
 from ifdd_ros.explain import typed
 from ifdd_ros.explain.explanation import Aircraft, Explanation, Option
@@ -19,6 +18,7 @@ from ifdd_ros.learning.arrays import State
 from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.learning.values import ByAfterstate
 from ifdd_ros.missions.catalogue import problem_of
+from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings import Settings
 
 _WORDINGS = {"pst": PatrolWording, "psm": PatrolWording, "rescue": RescueWording}

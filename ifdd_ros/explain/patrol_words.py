@@ -10,10 +10,8 @@ from ifdd_ros.explain.wording import Flat, Wording, aircraft_names
 from ifdd_ros.learning.arrays import State
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.learning.protocols import Encoder
-from ifdd_ros.missions import pst
-from ifdd_ros.missions.patrol import Patrol
-from ifdd_ros.missions.pst import ABSENT, CAMERA, FUEL, LOITER, MOTOR, REFUEL, WIDTH, ZONE
-from ifdd_ros.missions.roles import (
+from ifdd_ros.missions.pst import rules as pst
+from ifdd_ros.missions.pst.features import (
     NO_CAMERA,
     NO_MOTOR,
     WHOLE,
@@ -23,6 +21,8 @@ from ifdd_ros.missions.roles import (
     camera_ready,
     relay_ready,
 )
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rules import ABSENT, CAMERA, FUEL, LOITER, MOTOR, REFUEL, WIDTH, ZONE
 from ifdd_ros.settings import Settings
 
 _HEALTH = {WHOLE: "no fault", NO_CAMERA: "a failed camera", NO_MOTOR: "a failed motor"}

@@ -10,9 +10,9 @@ from ifdd_ros.explain.wording import Flat, Wording, aircraft_names
 from ifdd_ros.learning.arrays import State
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.learning.protocols import Encoder
-from ifdd_ros.missions import rescue
-from ifdd_ros.missions.prospects import Prospects
-from ifdd_ros.missions.rescue import ABSENT, MEDIC, PERCHED, RELAY, SAVED
+from ifdd_ros.missions.rescue import rules as rescue
+from ifdd_ros.missions.rescue.features import Prospects
+from ifdd_ros.missions.rescue.rules import ABSENT, MEDIC, PERCHED, RELAY, SAVED
 from ifdd_ros.missions.sortie import ROLES, Sortie
 from ifdd_ros.settings import Settings
 

@@ -7,15 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ifdd_ros import checkpoint
-from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.explain.explainer import Brief, Explainer
 from ifdd_ros.fleet.latency import Latency, Window
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.orders import Decision
 from ifdd_ros.learning.arrays import Stored
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.checkpoint import Checkpoint
+from ifdd_ros.policy.online import OnlineLearner
 
 POLICY_FILE = "policy-{step}.npz"  # in a recording: what flew from that step on
 _OPENINGS = {"explore": "exploring: ", "fallback": "the policy failed or was late, so "}
@@ -24,7 +24,9 @@ _MOST_OVERRULED = 3
 
 
 class Commentary:
-    def __init__(self, fleet: Fleet, pilot: Pilot, latency: Latency, bag: Path | None) -> None:
+    def __init__(
+        self, fleet: Fleet, pilot: OnlineLearner, latency: Latency, bag: Path | None
+    ) -> None:
         """Each policy that takes over is kept in `bag`, so that `explain` finds what flew."""
         self._fleet, self._pilot, self._latency, self._bag = fleet, pilot, latency, bag
         self.seconds = Window()  # that each took

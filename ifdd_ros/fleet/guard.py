@@ -14,8 +14,8 @@ from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.channel import Channel
 from ifdd_ros.fleet.orders import ADVANCE, LOITER, RETREAT, Commands, Order, Rows, Standing
 from ifdd_ros.fleet.site import BASE, Site
-from ifdd_ros.missions.patrol import Patrol
-from ifdd_ros.missions.pst import ABSENT
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rules import ABSENT
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point

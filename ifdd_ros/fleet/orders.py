@@ -61,7 +61,7 @@ class Choice(Protocol):
 
 
 class Decider(Protocol):
-    """A Pilot, or a stand-in that only collects transitions."""
+    """An OnlineLearner, or a stand-in that only collects transitions."""
 
     def decide(self, rows: Rows, flown: Commands | None, lasted: float) -> Choice: ...
     def redirect(self, rows: Rows) -> Commands: ...

@@ -8,8 +8,8 @@ from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.guard import GuardedDispatcher
 from ifdd_ros.fleet.orders import ADVANCE, LOITER, RETREAT, Commands, Order, Rows
 from ifdd_ros.fleet.site import BASE, Site
-from ifdd_ros.missions.patrol import Patrol
-from ifdd_ros.missions.pst import ABSENT
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rules import ABSENT
 from ifdd_ros.settings import Settings
 
 

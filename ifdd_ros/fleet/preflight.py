@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import storage
 from ifdd_ros.fleet.aircraft import WAITING_FOR_CREW, Tracker
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.site import Site
+from ifdd_ros.policy.checkpoint import Checkpoint
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.handover import with_handover
 

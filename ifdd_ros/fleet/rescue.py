@@ -16,8 +16,8 @@ from ifdd_ros.fleet.guard import GuardedDispatcher
 from ifdd_ros.fleet.orders import LOITER, Commands, Order, Rows, Standing
 from ifdd_ros.fleet.site import BASE, Site
 from ifdd_ros.fleet.sources import BadReading
-from ifdd_ros.missions.pst import ABSENT
-from ifdd_ros.missions.rescue import HOVER, PERCH
+from ifdd_ros.missions.pst.rules import ABSENT
+from ifdd_ros.missions.rescue.rules import HOVER, PERCH
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.rescue import STATUS_TOPIC, STATUS_TYPE

@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.site import Site
-from ifdd_ros.missions.patrol import Patrol
-from ifdd_ros.missions.pst import ABSENT
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rules import ABSENT
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.mission import PATROLS, MissionSettings

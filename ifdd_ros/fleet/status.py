@@ -12,7 +12,7 @@ from ifdd_ros.fleet.latency import Latency
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.orders import COMMAND_NAMES, Order
 from ifdd_ros.fleet.storage import Store
-from ifdd_ros.pilot import Status
+from ifdd_ros.policy.online import Status
 from ifdd_ros.settings.site import Levels
 
 OK, WARN, ERROR = 0, 1, 2

@@ -11,11 +11,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TextIO
 
-from ifdd_ros import checkpoint
-from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.files import expanded
 from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.checkpoint import Checkpoint
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.site import AUTO
 

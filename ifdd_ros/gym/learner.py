@@ -9,9 +9,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ifdd_ros import checkpoint
-from ifdd_ros.agent import GREEDY, Agent
-from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.gym.spaces import MaskedChoice, flat, is_bounded, variables_of
 from ifdd_ros.learning.arrays import Floats, Stored
@@ -19,7 +16,10 @@ from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.learning.step import Behaviour
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.agent import GREEDY, Agent
+from ifdd_ros.policy.checkpoint import Checkpoint
+from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.learner import LearnerSettings
 

@@ -13,7 +13,7 @@ from ifdd_ros.logs.log import SECOND, Channel, Log, Undecodable
 from ifdd_ros.logs.spool import Spool
 from ifdd_ros.logs.steps import END, GAP, Account, Change, Step
 from ifdd_ros.missions.catalogue import flyable
-from ifdd_ros.missions.pst import ABSENT
+from ifdd_ros.missions.pst.rules import ABSENT
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings
 

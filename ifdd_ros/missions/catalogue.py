@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.problem import Problem
-from ifdd_ros.missions import blocksworld, pendulum, pst_task, rescue_task
+from ifdd_ros.missions import blocksworld, pendulum
 from ifdd_ros.missions.flyable import Flyable
-from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.missions.pst import task as pst_task
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.rescue import task as rescue_task
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings

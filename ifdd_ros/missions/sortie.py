@@ -13,9 +13,10 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.jit import compiled
 from ifdd_ros.learning.arrays import Floats, Ints, ints, numbers
 from ifdd_ros.learning.loop import Trace
-from ifdd_ros.missions import rescue
 from ifdd_ros.missions.flyable import Commands, Rows
-from ifdd_ros.missions.rescue import (
+from ifdd_ros.missions.rescue import rules as rescue
+from ifdd_ros.missions.rescue.baseline import route
+from ifdd_ros.missions.rescue.rules import (
     ABSENT,
     HOVER,
     MEDIC,
@@ -28,7 +29,6 @@ from ifdd_ros.missions.rescue import (
     WORTH,
     RescueRules,
 )
-from ifdd_ros.missions.rescue_route import route
 from ifdd_ros.settings.mission import MissionSettings
 
 ROLES = "medic", "relay"

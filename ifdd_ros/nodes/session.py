@@ -12,7 +12,6 @@ from typing import Any
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock as ClockMessage
 
-from ifdd_ros import checkpoint
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import status, storage
 from ifdd_ros.fleet.commentary import Commentary
@@ -27,7 +26,8 @@ from ifdd_ros.nodes.outputs import Outputs
 from ifdd_ros.nodes.rivals import Rivals
 from ifdd_ros.nodes.tape import Tape
 from ifdd_ros.nodes.view import View
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.online import OnlineLearner
 from ifdd_ros.settings import Settings
 
 _REPORT_SECONDS = 1.0
@@ -65,7 +65,9 @@ class Session:
         self.fleet = Fleet(settings, None, self._unheard)
         self._inputs = stack.enter_context(contextlib.closing(Inputs(node, self.fleet)))
         self._store = stack.enter_context(contextlib.closing(storage.Store(path))) if path else None
-        self.pilot = stack.enter_context(contextlib.closing(Pilot(settings, start.checkpoint)))
+        self.pilot = stack.enter_context(
+            contextlib.closing(OnlineLearner(settings, start.checkpoint))
+        )
         self.fleet.pilot = self.pilot
         if self._real_time and self._control.learning != "off":
             self.pilot.agent.commit_memory()

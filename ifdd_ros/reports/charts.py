@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ifdd_ros.checkpoint import Validation
 from ifdd_ros.learning.arrays import Floats, Ints, State
+from ifdd_ros.policy.checkpoint import Validation
 from ifdd_ros.reports import style
 from ifdd_ros.reports.flight import Flight
 from ifdd_ros.reports.style import BLUE, INK, MUTED, SKY, VERMILION

@@ -10,7 +10,7 @@ import numpy as np
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.explain.wording import listed
 from ifdd_ros.learning.arrays import Ints, State
-from ifdd_ros.missions.pst import ABSENT, CAMERA, MOTOR, REFUEL, RELAY
+from ifdd_ros.missions.pst.rules import ABSENT, CAMERA, MOTOR, REFUEL, RELAY
 from ifdd_ros.reports.flight import GUARD, Flight
 
 

@@ -13,8 +13,8 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.learning.arrays import Floats, Ints, State
 from ifdd_ros.learning.loop import GOES_ON, Trace
 from ifdd_ros.logs.steps import Step
-from ifdd_ros.missions import pst
 from ifdd_ros.missions.catalogue import flyable
+from ifdd_ros.missions.pst import rules as pst
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.mission import PATROLS, MissionSettings

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ifdd_ros import jit, scoring
-from ifdd_ros.agent import Agent
-from ifdd_ros.checkpoint import Checkpoint
+from ifdd_ros import jit
 from ifdd_ros.errors import InputError, require
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.explain.explainer import Explainer
@@ -17,7 +15,10 @@ from ifdd_ros.learning.arrays import State
 from ifdd_ros.logs.log import date_of
 from ifdd_ros.logs.mission import LoggedMission
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
-from ifdd_ros.policy import Policy
+from ifdd_ros.policy import scoring
+from ifdd_ros.policy.agent import Agent
+from ifdd_ros.policy.checkpoint import Checkpoint
+from ifdd_ros.policy.frozen import Policy
 from ifdd_ros.reports import charts, findings, flight, style, timeline
 from ifdd_ros.reports.findings import Gaps
 from ifdd_ros.reports.flight import FALLBACK, GUARD, Flight

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ifdd_ros.learning.arrays import Floats, State
-from ifdd_ros.missions.pst import ABSENT, ADVANCE, CAMERA, MOTOR, RETREAT
+from ifdd_ros.missions.pst.rules import ABSENT, ADVANCE, CAMERA, MOTOR, RETREAT
 from ifdd_ros.reports import style
 from ifdd_ros.reports.flight import FALLBACK, GUARD, OTHER, Flight, steps_home
 from ifdd_ros.reports.style import AMBER, GREEN, INK, MUTED, NAVY, PALE, PURPLE, STONE, VERMILION

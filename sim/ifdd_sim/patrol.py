@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ifdd_ros.missions.pst import BASE, LOITER, REFUEL
+from ifdd_ros.missions.pst.rules import BASE, LOITER, REFUEL
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_sim.airframe import SERVICE_STEPS, Airframe
 from ifdd_sim.telemetry import Message
 
 if TYPE_CHECKING:
-    from ifdd_ros.missions.patrol import Patrol
+    from ifdd_ros.missions.pst.rows import Patrol
     from ifdd_sim.episodes import Episodes
 
 
@@ -51,7 +51,7 @@ class PatrolPlay:
     @cached_property
     def _tidy(self) -> "tuple[Episodes, Patrol]":
         """Built on first use, so that continuous flight never waits for the compiler."""
-        from ifdd_ros.missions.patrol import Patrol
+        from ifdd_ros.missions.pst.rows import Patrol
         from ifdd_sim.episodes import Episodes
 
         return Episodes(self._mission, self._seed), Patrol(self._mission)

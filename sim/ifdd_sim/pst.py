@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ifdd_ros.learning.arrays import Ints, State
 from ifdd_ros.learning.chance import uniform
-from ifdd_ros.missions import pst
-from ifdd_ros.missions.pst import BASE, CAMERA, FUEL, LOITER, MOTOR, WIDTH, ZONE, PstRules
+from ifdd_ros.missions.pst import rules as pst
+from ifdd_ros.missions.pst.rules import BASE, CAMERA, FUEL, LOITER, MOTOR, WIDTH, ZONE, PstRules
 from ifdd_ros.settings.mission import MissionSettings
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ifdd_ros.learning.arrays import Ints, State, ints
 from ifdd_ros.learning.chance import uniform
-from ifdd_ros.missions import rescue
-from ifdd_ros.missions.rescue import CHANCE, MEDIC, MEDIC_FUEL, RELAY_FUEL, WORTH, RescueRules
+from ifdd_ros.missions.rescue import rules as rescue
+from ifdd_ros.missions.rescue.rules import CHANCE, MEDIC, MEDIC_FUEL, RELAY_FUEL, WORTH, RescueRules
 from ifdd_ros.settings.mission import MissionSettings
 
 

@@ -11,7 +11,7 @@ from fleet_rig import BETWEEN, CENTRES, Rig, Scripted, battery, health, pose
 from ifdd_ros import settings as mission_file
 from ifdd_ros.experiments.transitions import Transitions
 from ifdd_ros.logs.steps import Step
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy.online import OnlineLearner
 from ifdd_ros.settings import simulation
 
 
@@ -76,7 +76,7 @@ def test_a_reboot_after_a_flight_behind_a_frozen_pose_never_moves_the_origin_wro
 
 def test_failure_rates_are_right_live_and_in_replay_while_an_aircraft_is_out():
     chosen = mission_file.load(None, [simulation.ON, *COARSE_TICKS, "mission.uavs=6"])
-    pilot, seen = Pilot(chosen, None, checks=False), Transitions(chosen, lambda _: True)
+    pilot, seen = OnlineLearner(chosen, None, checks=False), Transitions(chosen, lambda _: True)
 
     def watch(fleet, _, decision):
         fleet.take_out("uav1")  # so that no step is learned

@@ -6,16 +6,17 @@ import json
 import pytest
 
 from fleet_rig import Rig, site
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import storage
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.online import OnlineLearner
 
 SETTINGS = settings.from_dict(site())
 
 
 def saved(path, parent=None, under=SETTINGS):
-    with contextlib.closing(Pilot(under, parent and checkpoint.load(parent))) as pilot:
+    with contextlib.closing(OnlineLearner(under, parent and checkpoint.load(parent))) as pilot:
         checkpoint.save(pilot.snapshot(), path)
     return path
 

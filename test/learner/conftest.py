@@ -1,7 +1,8 @@
 import pytest
 
-from ifdd_ros import checkpoint, jit, settings
+from ifdd_ros import jit, settings
 from ifdd_ros.experiments.train import train
+from ifdd_ros.policy import checkpoint
 
 
 def pytest_runtest_setup(item):

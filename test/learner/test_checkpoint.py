@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ifdd_ros import Policy, checkpoint, settings
+from ifdd_ros import Policy, settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.train import Training, train
+from ifdd_ros.policy import checkpoint
 
 
 def assert_same(one, other):

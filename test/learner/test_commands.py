@@ -8,9 +8,10 @@ import tempfile
 
 import pytest
 
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.train import Training
+from ifdd_ros.policy import checkpoint
 
 QUICK = "--steps=20", "--set=learner.keep_best=false"
 

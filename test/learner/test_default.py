@@ -17,8 +17,8 @@ from ifdd_ros import Policy, settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import Training, train
-from ifdd_ros.missions.patrol import Patrol
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.policy.online import OnlineLearner
 from ifdd_ros.settings import simulation
 
 ROW = st.tuples(st.integers(-1, 3), st.integers(0, 10), st.integers(0, 1), st.integers(0, 1))
@@ -162,7 +162,7 @@ def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
     assert trained.settings.learner.handover == 0.25
     assert Training(site).settings.learner.handover == 0  # the papers' mission has no site
     learned, rule = (
-        fly(site, 1200, p).coverage for p in (Pilot(site, trained, checks=False), None)
+        fly(site, 1200, p).coverage for p in (OnlineLearner(site, trained, checks=False), None)
     )
     assert learned > rule
 

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 import literal_pst
 from ifdd_ros import settings
-from ifdd_ros.agent import Agent
 from ifdd_ros.experiments.evaluate import evaluate, evaluate_guard
 from ifdd_ros.learning.chance import stream, uniform
-from ifdd_ros.missions.patrol import Patrol
-from ifdd_ros.missions.roles import NO_CAMERA, WHOLE, Meaning, Readiness, Roles
+from ifdd_ros.missions.pst.features import NO_CAMERA, WHOLE, Meaning, Readiness, Roles
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_sim.episodes import Episodes
 

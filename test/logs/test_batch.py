@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from ifdd_ros import settings
-from ifdd_ros.agent import AT_RANDOM, Agent
 from ifdd_ros.learning import batch
 from ifdd_ros.learning.features.sets import LENGTH, MEMBERS
 from ifdd_ros.learning.loop import Trace
+from ifdd_ros.policy.agent import AT_RANDOM, Agent
 from ifdd_sim.worlds import start_run
 
 

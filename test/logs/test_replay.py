@@ -7,12 +7,13 @@ import pytest
 
 import flight_logs
 from flight_logs import FLOWN, STATES, readings, rule_flight
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import train
 from ifdd_ros.logs.bag_writer import BagWriter
 from ifdd_ros.logs.recorder import Topic
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.online import OnlineLearner
 
 
 def record(bag, site, decisions):
@@ -42,7 +43,7 @@ def rule_log(tmp_path_factory):
 
 
 def test_telemetry_teaches_what_the_live_pilot_learns_from_the_same_steps(cli, config, samples):
-    pilot = Pilot(settings.load(config), None, checks=False)
+    pilot = OnlineLearner(settings.load(config), None, checks=False)
     for state, flown in zip(STATES, [None, *FLOWN], strict=True):
         pilot.decide(state, flown)
     out = config.with_name("out.npz")
@@ -87,7 +88,7 @@ def test_a_worse_policy_is_never_handed_back(cli, rule_log, tmp_path):
 def test_the_rule_agrees_with_its_own_log_and_not_with_another(cli, rule_log, config, samples):
     for words, agrees in ((rule_log, True), ((samples["csv"], "--config", config), False)):
         rule = config.with_name("rule.npz")
-        checkpoint.save(Pilot(settings.load(words[2]), None, checks=False).snapshot(), rule)
+        checkpoint.save(OnlineLearner(settings.load(words[2]), None, checks=False).snapshot(), rule)
         found = cli("replay", *words, "--policy", rule)["disagreements"]
         assert (found["steps"] == 0) == agrees
     first = {"time": 0, "aircraft": "uav2", "zone": "base", "fuel": 10}
@@ -96,7 +97,7 @@ def test_the_rule_agrees_with_its_own_log_and_not_with_another(cli, rule_log, co
 
 def test_a_part_that_the_log_does_not_report_has_no_failure_rate(cli, config, samples):
     rule = config.with_name("rule.npz")
-    checkpoint.save(Pilot(settings.load(config), None, checks=False).snapshot(), rule)
+    checkpoint.save(OnlineLearner(settings.load(config), None, checks=False).snapshot(), rule)
     found = cli("replay", samples["tlog"], "--config", config, "--policy", rule)
     assert set(found["failure_rates"]) == {"motor_failure"}
 
@@ -117,7 +118,7 @@ def test_every_step_of_a_recording_is_used_or_dropped(cli, config, tmp_path):
 
 def test_a_recording_supplies_the_seed_and_mode_that_the_file_leaves_out(cli, config, tmp_path):
     flown = settings.load(config, ["control.learning=direct", "learner.seed=7"])
-    pilot = Pilot(flown, None)
+    pilot = OnlineLearner(flown, None)
     for decision in scripted():
         pilot.decide(decision["state"], decision["flown"])
     bag = record(tmp_path / "bag", flown, scripted())

@@ -1,7 +1,7 @@
 import pytest
 
 from ifdd_ros import jit, settings
-from ifdd_ros.agent import Agent
+from ifdd_ros.policy.agent import Agent
 from ifdd_sim.worlds import start_run
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from ifdd_ros import jit
-from ifdd_ros.agent import GREEDY, Agent
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.features import arifdd, cuts, sdm
 from ifdd_ros.learning.loop import Trace
 from ifdd_ros.learning.protocols import Phi
+from ifdd_ros.policy.agent import GREEDY, Agent
 
 DOMAINS = "pendulum", "blocksworld", "psm", "rescue", "pst"
 RULES = "greedy_gq", "q_learning", "sarsa", "td"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from ifdd_ros import settings
-from ifdd_ros.agent import Agent
 from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.problem import Problem
+from ifdd_ros.policy.agent import Agent
 
 pytestmark = pytest.mark.usefixtures("plain")
 DASHED, SOLID = range(2)

@@ -7,9 +7,9 @@ import pytest
 
 from ifdd_ros import settings
 from ifdd_ros.cli.main import main
-from ifdd_ros.experiments import claims, reproduce
-from ifdd_ros.experiments.figures import FIGURES, Case, grid_of
 from ifdd_ros.experiments.runs import JOURNAL, Point
+from ifdd_ros.papers import claims, reproduce
+from ifdd_ros.papers.figures import FIGURES, Case, grid_of
 
 GRID = "--set mission.name=pendulum --preset paper --steps 20000 --points 2 --episodes 2"
 GRID += " --grid learner.xi=0.1,0.5 --grid learner.rule=sarsa,q_learning"

@@ -8,7 +8,7 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.fleet import preflight
 from ifdd_ros.fleet.loop import Fleet
 from ifdd_ros.fleet.orders import ADVANCE, LOITER, RETREAT
-from ifdd_ros.missions.rescue import HOVER, PERCH
+from ifdd_ros.missions.rescue.rules import HOVER, PERCH
 from rescue_flights import Flight, Scripted, faulty, other_mission, reckless, rescue
 
 SURE = "mission.people=[{node: 2, count: 1}, {node: 7, count: 3}]"

@@ -9,8 +9,8 @@ from ifdd_ros.experiments.evaluate import evaluate, evaluate_guard
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.learning.arrays import ints
 from ifdd_ros.missions.catalogue import problem_of
-from ifdd_ros.missions.prospects import Prospects
-from ifdd_ros.missions.rescue import HOVER, PERCH
+from ifdd_ros.missions.rescue.features import Prospects
+from ifdd_ros.missions.rescue.rules import HOVER, PERCH
 from ifdd_ros.missions.sortie import Sortie
 from rescue_exact import Exact
 from rescue_flights import other_mission, rescue

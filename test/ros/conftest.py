@@ -11,7 +11,7 @@ import pytest
 
 from ifdd_ros import settings
 from ifdd_ros.explain.explainer import Explainer
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.policy.online import OnlineLearner
 
 _domains = itertools.count(os.getpid() * 7)
 PATIENCE = 60  # a cold compile or a slow discovery on a busy machine; tests never wait it out
@@ -99,7 +99,7 @@ class Ros:
 @pytest.fixture(scope="session", autouse=True)
 def compiled_learner():
     """Fill the cache once, so that no two nodes compile side by side."""
-    pilot = Pilot(settings.load(), None)
+    pilot = OnlineLearner(settings.load(), None)
     Explainer(pilot.agent).compile()
     pilot.close()
 

@@ -4,9 +4,10 @@ import json
 
 import numpy as np
 
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.train import train
+from ifdd_ros.policy import checkpoint
 
 
 def test_replaying_a_live_run_gives_its_features_and_weights(start, tmp_path, capsys):

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from ifdd_ros import checkpoint
 from ifdd_ros.experiments.train import train
+from ifdd_ros.policy import checkpoint
 from rescue_flights import rescue
 
 

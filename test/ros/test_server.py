@@ -19,7 +19,7 @@ from lifecycle_msgs.srv import ChangeState
 from rosgraph_msgs.msg import Clock
 
 from fleet_rig import site, write
-from ifdd_ros import checkpoint
+from ifdd_ros.policy import checkpoint
 from ros_fleet import RosFleet, battery, health, pose
 
 ON_STATION = {"uav1": "target", "uav2": "relay"}

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.experiments.train import train
+from ifdd_ros.policy import checkpoint
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,8 +5,9 @@ import pytest
 
 import recordings
 from fault_missions import fault_settings
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.experiments.train import train
+from ifdd_ros.policy import checkpoint
 
 NAMES = "kestrel", "merlin", "hobby", "osprey"
 FLEET = f"aircraft=[{', '.join(f'{{name: {name}}}' for name in NAMES)}]"

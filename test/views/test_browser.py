@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import recordings
-from ifdd_ros import checkpoint, settings
+from ifdd_ros import settings
 from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.train import train
+from ifdd_ros.policy import checkpoint
 from ifdd_ros.reports import page as report
 
 CHROMIUM = next(

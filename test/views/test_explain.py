@@ -8,13 +8,14 @@ import shutil
 import numpy as np
 import pytest
 
-from ifdd_ros import Policy, checkpoint, jit, scoring, settings
-from ifdd_ros.agent import Agent
+from ifdd_ros import Policy, jit, settings
 from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.train import train
 from ifdd_ros.explain import explainer
 from ifdd_ros.missions.catalogue import flyable
-from ifdd_ros.missions.patrol import Patrol
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.policy import checkpoint, scoring
+from ifdd_ros.policy.agent import Agent
 
 STATE = "target,3", "relay,6,no-camera", "refuel,10", "base,10"
 ROWS = [(3, 3, 1, 1), (2, 6, 1, 0), (1, 10, 1, 1), (0, 10, 1, 1)]

@@ -9,7 +9,7 @@ import pytest
 
 import flight_logs
 import recordings
-from ifdd_ros import checkpoint
+from ifdd_ros.policy import checkpoint
 
 
 def tiles(page):

@@ -9,10 +9,10 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.jit import compiled
 from ifdd_ros.learning.arrays import Floats, Ints, numbers
 from ifdd_ros.learning.loop import TERMINAL, Trace
-from ifdd_ros.missions import pst
 from ifdd_ros.missions.flyable import Commands, Rows
-from ifdd_ros.missions.pst import ABSENT, BASE, CAMERA, FUEL, MOTOR, WIDTH, PstRules
-from ifdd_ros.missions.rotation import Rotation, rotate
+from ifdd_ros.missions.pst import rules as pst
+from ifdd_ros.missions.pst.baseline import Rotation, rotate
+from ifdd_ros.missions.pst.rules import ABSENT, BASE, CAMERA, FUEL, MOTOR, WIDTH, PstRules
 from ifdd_ros.settings.mission import MissionSettings
 
 _COLUMNS = "zone", "fuel", "motor ok", "camera ok"

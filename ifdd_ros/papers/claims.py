@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ifdd_ros.experiments.figures import NAMES, RULES, SLIDE_DOMAINS, Case
-from ifdd_ros.experiments.reproduce import Results, scores
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.papers.figures import NAMES, RULES, SLIDE_DOMAINS, Case
+from ifdd_ros.papers.reproduce import Results, scores
+from ifdd_ros.policy.scoring import Estimate
 
 _NEAR_OPTIMAL = 0.9 * 3000  # steps balanced
 _STANDARD_ERRORS = 2.0  # a smaller difference is no difference

@@ -8,8 +8,8 @@ import math
 
 from ifdd_ros.jit import inlined, kernel
 from ifdd_ros.learning.arrays import State
-from ifdd_ros.missions import rescue
-from ifdd_ros.missions.rescue import (
+from ifdd_ros.missions.rescue import rules as rescue
+from ifdd_ros.missions.rescue.rules import (
     BASE,
     CHANCE,
     HOVER,

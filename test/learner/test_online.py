@@ -6,11 +6,12 @@ import dataclasses
 import numpy as np
 import pytest
 
-from ifdd_ros import Policy, improver, settings
+from ifdd_ros import Policy, settings
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import train
-from ifdd_ros.missions.patrol import Patrol
-from ifdd_ros.pilot import Pilot
+from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.policy import improver
+from ifdd_ros.policy.online import OnlineLearner
 from ifdd_sim.episodes import Episodes
 
 
@@ -31,7 +32,7 @@ def fly(pilot, steps, mission=None, seed=0):
 @pytest.mark.parametrize("preset", [None, "paper"])
 def test_direct_learning_is_offline_training(preset):
     chosen = settings.load(None, ["control.learning=direct", "learner.keep_best=false"], preset)
-    pilot = Pilot(chosen, None)
+    pilot = OnlineLearner(chosen, None)
     for rows, _ in fly(pilot, 2500):
         pilot.redirect(rows[::-1])
     np.testing.assert_array_equal(
@@ -40,7 +41,7 @@ def test_direct_learning_is_offline_training(preset):
 
 
 def test_with_no_policy_the_rule_flies_while_the_learner_learns():
-    pilot = Pilot(settings.load(), None, checks=False)
+    pilot = OnlineLearner(settings.load(), None, checks=False)
     rule = Patrol(pilot.settings.mission).rule
     assert all(c.commands == rule(rows) and c.source == "rule" for rows, c in fly(pilot, 300))
     assert pilot.status().steps == 300
@@ -50,7 +51,7 @@ def test_with_no_policy_the_rule_flies_while_the_learner_learns():
 @pytest.mark.bulk
 def test_by_default_a_given_policy_flies_unchanged_and_never_explores(trained):
     pilot, policy = (
-        Pilot(settings.load(), trained, checks=False),
+        OnlineLearner(settings.load(), trained, checks=False),
         Policy(trained.settings, trained.policy),
     )
     assert all(choice.commands == policy.act(rows) for rows, choice in fly(pilot, 1500))
@@ -59,7 +60,7 @@ def test_by_default_a_given_policy_flies_unchanged_and_never_explores(trained):
 
 def test_it_learns_from_what_was_flown_not_from_what_it_asked(trained):
     start, flown = [(1, 10, 1, 1)] * 4, (0, 0, 0, 0)
-    pilot = Pilot(settings.load(), trained, checks=False)
+    pilot = OnlineLearner(settings.load(), trained, checks=False)
     assert pilot.decide(start, None).commands != flown
     pilot.decide([(0, 9, 1, 1)] * 4, flown)
     changed = np.flatnonzero(
@@ -71,7 +72,7 @@ def test_it_learns_from_what_was_flown_not_from_what_it_asked(trained):
 @pytest.mark.bulk
 def test_failure_rates_are_estimated_from_the_flight():
     real = settings.load(None, ["mission.motor_failure=0.15", "mission.camera_failure=0.01"])
-    pilot = Pilot(settings.load(), None, checks=False)
+    pilot = OnlineLearner(settings.load(), None, checks=False)
     list(fly(pilot, 4000, real.mission))
     seen = improver.as_observed(pilot.settings, pilot.snapshot().notes.observed).mission
     assert (seen.motor_failure, seen.camera_failure) == pytest.approx((0.15, 0.01), rel=0.2)
@@ -90,7 +91,9 @@ def test_a_ruined_learner_is_never_promoted(trained):
 @pytest.mark.bulk
 def test_a_better_policy_takes_over_and_can_be_rolled_back(trained):
     chosen = settings.load(None, ["control.check_steps=5", "control.rehearse=false"])
-    with contextlib.closing(Pilot(chosen, dataclasses.replace(trained, policy={}))) as pilot:
+    with contextlib.closing(
+        OnlineLearner(chosen, dataclasses.replace(trained, policy={}))
+    ) as pilot:
         assert not pilot.rollback()
         list(fly(pilot, 4))
         pilot.await_check()
@@ -98,7 +101,7 @@ def test_a_better_policy_takes_over_and_can_be_rolled_back(trained):
         assert (pilot.status().promotions, pilot.status().flying) == (1, "the policy")
     assert evaluate(chosen, promoted.policy, 20)["return"].mean > 13_800
 
-    with contextlib.closing(Pilot(chosen, promoted)) as restarted:
+    with contextlib.closing(OnlineLearner(chosen, promoted)) as restarted:
         assert restarted.rollback()
         assert {choice.source for _, choice in fly(restarted, 20)} == {"rule"}
         restarted.await_check()
@@ -110,6 +113,6 @@ def test_the_rule_stands_in_for_a_policy_that_idles(trained):
     encoder = Policy(trained.settings, {}).agent.features.encoder
     at_base[[f for f in range(encoder.size) if encoder.meaning(f).zone == 0]] = 1000
     idler = dataclasses.replace(trained, policy=trained.policy | {"theta": at_base})
-    flown = list(fly(Pilot(settings.load(), idler, checks=False), 20))
+    flown = list(fly(OnlineLearner(settings.load(), idler, checks=False), 20))
     assert [choice.source for _, choice in flown] == ["policy"] * 16 + ["rule"] * 3 + ["policy"]
     assert Patrol(trained.settings.mission).covered(flown[-1][0])

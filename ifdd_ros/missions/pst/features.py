@@ -13,7 +13,16 @@ import numpy as np
 
 from ifdd_ros.jit import inlined
 from ifdd_ros.learning.arrays import Ints, State, ints
-from ifdd_ros.missions.pst import ABSENT, CAMERA, FUEL, MOTOR, RELAY, WIDTH, PstRules, spare_fuel
+from ifdd_ros.missions.pst.rules import (
+    ABSENT,
+    CAMERA,
+    FUEL,
+    MOTOR,
+    RELAY,
+    WIDTH,
+    PstRules,
+    spare_fuel,
+)
 
 WHOLE, NO_CAMERA, NO_MOTOR = range(3)
 _CONDITIONS = 3

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ifdd_ros.agent import GREEDY, Agent
 from ifdd_ros.learning.arrays import Floats
 from ifdd_ros.learning.loop import AGE, GOES_ON, Trace
 from ifdd_ros.learning.step import Behaviour
+from ifdd_ros.policy.agent import GREEDY, Agent
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_sim.worlds import start_run
 

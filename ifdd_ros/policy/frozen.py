@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ifdd_ros import checkpoint
-from ifdd_ros.agent import BY_RULE, GREEDY, Agent
 from ifdd_ros.errors import InputError
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.explain.explanation import Explanation
 from ifdd_ros.learning.arrays import State, Stored
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
+from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.agent import BY_RULE, GREEDY, Agent
 from ifdd_ros.settings import Settings
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from ifdd_ros.learning.arrays import Ints, State, ints
 from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.problem import Problem
-from ifdd_ros.missions import rescue
-from ifdd_ros.missions.prospects import Prospects
-from ifdd_ros.missions.rescue import CHANCE, HOVER, MEDIC, PERCH, PERCHED, RELAY, RescueRules
-from ifdd_ros.missions.rescue_route import prize, route
+from ifdd_ros.missions.rescue import rules as rescue
+from ifdd_ros.missions.rescue.baseline import prize, route
+from ifdd_ros.missions.rescue.features import Prospects
+from ifdd_ros.missions.rescue.rules import CHANCE, HOVER, MEDIC, PERCH, PERCHED, RELAY, RescueRules
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
 

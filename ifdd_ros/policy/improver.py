@@ -11,12 +11,12 @@ import subprocess
 import sys
 from collections.abc import Mapping
 
-from ifdd_ros import checkpoint, scoring
-from ifdd_ros.agent import Agent
-from ifdd_ros.checkpoint import Checkpoint
 from ifdd_ros.learning.arrays import Floats, Stored
-from ifdd_ros.policy import Policy
-from ifdd_ros.scoring import Estimate
+from ifdd_ros.policy import checkpoint, scoring
+from ifdd_ros.policy.agent import Agent
+from ifdd_ros.policy.checkpoint import Checkpoint
+from ifdd_ros.policy.frozen import Policy
+from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
 from ifdd_sim.worlds import start_run
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ifdd_ros import jit
-from ifdd_ros.agent import GREEDY, Agent
-from ifdd_ros.checkpoint import Checkpoint, continuing, descend
-from ifdd_ros.improver import Improver, count_failures
 from ifdd_ros.learning import step
 from ifdd_ros.learning.arrays import Ints
 from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.missions.flyable import Commands, Rows
-from ifdd_ros.policy import Policy
+from ifdd_ros.policy.agent import GREEDY, Agent
+from ifdd_ros.policy.checkpoint import Checkpoint, continuing, descend
+from ifdd_ros.policy.frozen import Policy
+from ifdd_ros.policy.improver import Improver, count_failures
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.handover import with_handover
 
@@ -44,7 +44,7 @@ class Status:
     check: str
 
 
-class Pilot:
+class OnlineLearner:
     """`control.learning` says how it learns.
 
     safe: a frozen policy flies, or the rule if there is none. The learner learns from what was

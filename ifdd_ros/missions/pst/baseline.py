@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ifdd_ros.jit import inlined, kernel
 from ifdd_ros.learning.arrays import Ints, State, ints
-from ifdd_ros.missions import pst
-from ifdd_ros.missions.pst import (
+from ifdd_ros.missions.pst import rules as pst
+from ifdd_ros.missions.pst.rules import (
     ABSENT,
     ADVANCE,
     BASE,

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ifdd_ros import settings
-from ifdd_ros.experiments.chosen import CHOSEN
 from ifdd_ros.experiments.evaluate import Progress
-from ifdd_ros.experiments.figures import Case, grid_of, search_runs
 from ifdd_ros.experiments.runs import Curve, Job, Runner
 from ifdd_ros.experiments.sweep import cells, overrides_of
 from ifdd_ros.learning.arrays import Floats
+from ifdd_ros.papers.chosen import CHOSEN
+from ifdd_ros.papers.figures import Case, grid_of, search_runs
 
 POINTS = 10
 SEARCH_SEED = 1000  # and up; the figures' seeds lie below it

@@ -7,8 +7,8 @@ return. What is learned about one way of getting somewhere then serves all the o
 from typing import NamedTuple
 
 from ifdd_ros.learning.arrays import Ints, State
-from ifdd_ros.missions import rescue
-from ifdd_ros.missions.rescue import MEDIC, MEDIC_FUEL, PERCHED, RELAY, RescueRules
+from ifdd_ros.missions.rescue import rules as rescue
+from ifdd_ros.missions.rescue.rules import MEDIC, MEDIC_FUEL, PERCHED, RELAY, RescueRules
 
 _PEOPLE, _MEDIC = 2, 3  # places in a row
 

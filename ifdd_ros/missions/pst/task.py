@@ -6,10 +6,10 @@ from ifdd_ros.jit import inlined
 from ifdd_ros.learning.arrays import Ints, State, ints
 from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.problem import Problem
-from ifdd_ros.missions import pst
-from ifdd_ros.missions.pst import LOITER, WIDTH, PstRules
-from ifdd_ros.missions.roles import Roles
-from ifdd_ros.missions.rotation import Rotation, rotate
+from ifdd_ros.missions.pst import rules as pst
+from ifdd_ros.missions.pst.baseline import Rotation, rotate
+from ifdd_ros.missions.pst.features import Roles
+from ifdd_ros.missions.pst.rules import LOITER, WIDTH, PstRules
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
 

@@ -1,0 +1,1 @@
+"""Persistent Search and Track, the 2013 paper's mission."""

@@ -1,0 +1,1 @@
+"""Rescue: a medic and a relay on a graph."""

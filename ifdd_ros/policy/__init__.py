@@ -1,0 +1,1 @@
+"""The learner from Python: frozen policies, online learning, promotion and checkpoints."""

@@ -8,7 +8,9 @@ MESSAGES += ["visualization-msgs", "nav-msgs"]
 EXTRAS = {
     "ros": ["ros-rclpy[fastrtps]", "mcap>=1.6", *(f"ros-{name}" for name in MESSAGES)],
     "logs": ["rosbags", "mcap>=1.6", "pyulog", "pymavlink"],
+    "mavlink": ["pymavlink", "pyserial"],
     "plots": ["matplotlib", "jinja2"],
+    "console": ["nicegui>=3"],
     "gym": ["gymnasium"],
     "dask": ["dask[distributed]"],
 }
@@ -21,6 +23,7 @@ EXTRAS["dev"] = [
     "playwright",
     "psutil",
     "pytest",
+    "pytest-xdist",
     "ruff",
     "types-PyYAML",
 ]
@@ -33,7 +36,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]) + find_packages("sim"),
     package_dir={"ifdd_sim": "sim/ifdd_sim"},
-    package_data={NAME: ["py.typed", "reports/*.html"]},
+    package_data={NAME: ["py.typed", "reports/*.html", "console/static/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -42,7 +45,15 @@ setup(
         (f"lib/{NAME}", glob("scripts/*")),
     ],
     # jit/backend.py leans on Numba's insides: raise the bound once the tests pass on a newer one.
-    install_requires=["numba>=0.57,<0.69", "numpy>=1.21", "pyyaml", "rich"],
+    install_requires=[
+        "numba>=0.57,<0.69",
+        "numpy>=1.21",
+        "pymap3d",
+        "pyyaml",
+        "rich",
+        "scipy",
+        "shapely>=1.8",
+    ],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["ifdd-ros = ifdd_ros.cli.main:main"]},
 )

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.settings import document, presets
+from ifdd_ros.settings import document, presets, watch
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_ros.settings.onboard import OnboardSettings
-from ifdd_ros.settings.schema import build, canonical
+from ifdd_ros.settings.schema import build, canonical, key_of
 from ifdd_ros.settings.simulation import SimulationSettings, own_files, site_defaults
 from ifdd_ros.settings.site import Aircraft, ControlSettings, Zone, check_site
+from ifdd_ros.settings.watch import GroundSettings, Performance, Places, Post, WindSettings
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,43 @@ class Settings:
     aircraft: tuple[Aircraft, ...] = ()
     onboard: OnboardSettings = field(default_factory=OnboardSettings)
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
+    posts: dict[str, Post] = field(default_factory=dict)
+    ground: GroundSettings = field(default_factory=GroundSettings)
+    wind: WindSettings = field(default_factory=WindSettings)
 
     def __post_init__(self) -> None:
         check_site(self.zones, self.aircraft)
+        if self.mission.name == "watch":
+            self._check_watch()
+            mission = dataclasses.replace(self.mission, uavs=len(self.aircraft))
+            object.__setattr__(self, "mission", mission)
+        elif self.posts:
+            raise InputError(f"mission.name: is {self.mission.name}, but posts belong to a watch")
+
+    def _check_watch(self) -> None:
+        if self.zones:
+            raise InputError("zones: a watch has posts and pads instead")
+        watch.check_posts(self.posts)
+        watch.check_kit(self.aircraft, self.performances(), self.ground, self.wind)
+        watch.check_pads(self.places().pads, self.aircraft, self._watch_separation)
+
+    @property
+    def _watch_separation(self) -> float:
+        return self.onboard.separation or watch.SEPARATION
+
+    def performances(self) -> list[Performance]:
+        """What each aircraft of a watch can do."""
+        return [Performance.of(one, self.control, self.onboard) for one in self.aircraft]
+
+    def places(self) -> Places:
+        """The pads and posts of a watch."""
+        return watch.locate(self.posts, self.aircraft, self._watch_separation)
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting in force, fit for JSON and for `from_dict`."""
-        return dataclasses.asdict(self)
+        return dataclasses.asdict(
+            self, dict_factory=lambda entries: {key_of(name): value for name, value in entries}
+        )
 
     def overridden(self, overrides: Iterable[str]) -> "Settings":
         """These settings under some `KEY=VALUE` changes."""
@@ -40,7 +71,7 @@ class Settings:
 
 def from_dict(data: Any) -> Settings:
     built = build(Settings, data)
-    if not built.simulation.enabled:
+    if not built.simulation.enabled or built.mission.name == "watch":
         return built
     filled = site_defaults(built.mission, built.control, built.zones, built.aircraft)
     if not built.zones:
@@ -56,6 +87,8 @@ def load(
     if not isinstance(written, Mapping):
         raise InputError(f"{path}: not a mission file: expected sections such as `mission:`")
     overrides = list(overrides)
+    if _section(written, "posts"):
+        written = _merge({"mission": {"name": "watch"}}, written)
     mission = _section(_apply(written, overrides), "mission")
     name, rules = (canonical(_entry(mission, key)) for key in ("name", "rules"))
     defaults = _merge(presets.BY_MISSION.get(name, {}), presets.BY_RULES.get(rules, {}))
@@ -66,7 +99,8 @@ def load(
         data = _merge(data, presets.paper(name))
     loaded = from_dict(_apply(data, overrides))
     for_simulation = build(SimulationSettings, _section(written, "simulation")).enabled
-    if loaded.simulation.enabled and _section(written, "zones") and not for_simulation:
+    has_site = _section(written, "zones") or _section(written, "posts")
+    if loaded.simulation.enabled and has_site and not for_simulation:
         data = _merge(data, {"control": own_files(loaded.control)})
         return from_dict(_apply(data, overrides))
     return loaded

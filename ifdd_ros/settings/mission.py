@@ -14,7 +14,7 @@ CHANCES = ("motor_failure", "camera_failure")
 
 @dataclass(frozen=True)
 class MissionSettings:
-    name: Literal["pst", "psm", "rescue", "pendulum", "blocksworld"] = "pst"
+    name: Literal["pst", "psm", "rescue", "watch", "pendulum", "blocksworld"] = "pst"
     rules: Literal["reference", "text"] = "reference"
     uavs: int = field(default=4, metadata=limits(1, MAX_UAVS))
     fuel: int = field(default=10, metadata=limits(1, 100))
@@ -30,6 +30,10 @@ class MissionSettings:
     edges: tuple[tuple[int, int], ...] = field(default=(), metadata=limits(0, MAX_NODES - 1))
     people: tuple[People, ...] = ()
     save_reward: float = field(default=10.0, metadata=limits(1e-6, 1e9))
+    # A watch alone:
+    hours: float = field(default=8.0, metadata=limits(0.01, 24 * 31))
+    hours_between_failures: float = field(default=40.0, metadata=limits(0.05, 1e9))
+    pack_spread: float = field(default=0.1, metadata=limits(0, 0.5))  # of a sortie's drain
 
     def __post_init__(self) -> None:
         if self.name in PATROLS:

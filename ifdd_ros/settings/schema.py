@@ -28,6 +28,11 @@ def canonical(name: object) -> str:
     return str(name).strip().lower().replace("-", "_")
 
 
+def key_of(name: str) -> str:
+    """A field's key in a file: one that Python reserves, such as `from`, has a `_` only in code."""
+    return name.rstrip("_")
+
+
 def nearest(name: object, known: Iterable[str]) -> str:
     """The end of an error message: the closest of the known names, or all of them."""
     names = list(known)
@@ -37,7 +42,7 @@ def nearest(name: object, known: Iterable[str]) -> str:
 
 def build(kind: type[T], data: Any, path: str = "") -> T:
     """Fill the dataclass `kind` from `data`. Errors name the key by its whole path."""
-    fields = {field.name: field for field in dataclasses.fields(typing.cast(Any, kind))}
+    fields = {key_of(field.name): field for field in dataclasses.fields(typing.cast(Any, kind))}
     hints = _type_hints(kind)
     prefix = f"{path}." if path else ""
     values: dict[str, Any] = {}
@@ -48,12 +53,12 @@ def build(kind: type[T], data: Any, path: str = "") -> T:
         if name in values:
             raise InputError(f"{prefix}{name} is given twice")
         bounds = fields[name].metadata.get("limits")
-        values[name] = _convert(hints[name], value, prefix + name, bounds)
+        values[name] = _convert(hints[fields[name].name], value, prefix + name, bounds)
     for name, field in fields.items():
         if name not in values and field.default is field.default_factory is dataclasses.MISSING:
             raise InputError(f"{prefix}{name}: missing")
     try:
-        return kind(**values)
+        return kind(**{fields[name].name: value for name, value in values.items()})
     except InputError as error:
         raise InputError(f"{prefix}{error}") from None
 
@@ -64,6 +69,8 @@ def _convert(hint: Any, value: Any, path: str, bounds: tuple[float, float] | Non
         (inner,) = (argument for argument in arguments if argument is not type(None))
         return None if value is None else _convert(inner, value, path, bounds)
     if dataclasses.is_dataclass(hint):
+        if isinstance(value, list | tuple) and (key := getattr(hint, "SHORTHAND", None)):
+            value = {key: value}
         return build(typing.cast(type, hint), value, path)
     if origin is dict:
         entries = _mapping(value, path).items()

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings import stacks
@@ -26,6 +26,7 @@ MAX_METRES = 1e6
 _TOKEN = "[A-Za-z][A-Za-z0-9_]{0,63}"
 _METRES = limits(-MAX_METRES, MAX_METRES)
 _SECONDS = limits(1e-6, 86400)
+_SPEED = limits(0.01, 200)
 _LEVELS = limits(0, 1e9)
 
 
@@ -89,6 +90,24 @@ class Zone:
 
 
 @dataclass(frozen=True)
+class Pad:
+    """Where an aircraft stands on a watch. A bare list is its position."""
+
+    SHORTHAND: ClassVar[str] = "position"
+    position: tuple[float, float, float] | None = field(default=None, metadata=_METRES)
+    latitude: float | None = field(default=None, metadata=limits(-85, 85))
+    longitude: float | None = field(default=None, metadata=limits(-180, 180))
+    height: float | None = field(default=None, metadata=_METRES)
+
+    def __post_init__(self) -> None:
+        self.as_zone()
+
+    def as_zone(self) -> Zone:
+        height = self.height if self.position else self.height or 0.0
+        return Zone(1.0, self.position, self.latitude, self.longitude, height)
+
+
+@dataclass(frozen=True)
 class Aircraft:
     name: str
     stack: Literal["standard", "mavros", "ardupilot_dds", "px4", "crazyswarm2", "aerostack2"] = (
@@ -103,6 +122,13 @@ class Aircraft:
     motor: HealthSource = field(default_factory=HealthSource)
     camera: HealthSource = field(default_factory=HealthSource)
     mode: ModeSource = field(default_factory=ModeSource)
+    # A watch alone:
+    pad: Pad | None = None
+    endurance_minutes: float | None = field(default=None, metadata=limits(0.1, 24 * 60))
+    cruise_speed: float | None = field(default=None, metadata=_SPEED)
+    climb_speed: float | None = field(default=None, metadata=_SPEED)
+    max_airspeed: float | None = field(default=None, metadata=_SPEED)
+    can_watch: bool = True
 
     def __post_init__(self) -> None:
         if not re.fullmatch(_TOKEN, self.name):
@@ -163,7 +189,9 @@ class Aircraft:
             raise InputError(f"mode: {self.stack} has no preset, so give type, field and ours")
 
 
-def lay_out(zones: Mapping[str, Zone]) -> tuple[dict[str, Point], Datum | None]:
+def lay_out(
+    zones: Mapping[str, Zone], section: str = "zones"
+) -> tuple[dict[str, Point], Datum | None]:
     """Each zone's centre in the site frame, and where that frame lies on the Earth, if known."""
     fixed = [(z.latitude, z.longitude, z.position) for z in zones.values()]
     known = [(lat, lon, at) for lat, lon, at in fixed if lat is not None and lon is not None]
@@ -171,7 +199,7 @@ def lay_out(zones: Mapping[str, Zone]) -> tuple[dict[str, Point], Datum | None]:
     datum = Datum(anchor[0], anchor[1], *(anchor[2] or (0.0, 0.0))[:2]) if anchor else None
     if anchor and not anchor[2] and any(at for _, _, at in fixed):
         raise InputError(
-            "zones: metres and degrees are mixed: give one zone both a position and a latitude "
+            f"{section}: metres and degrees are mixed: give one both a position and a latitude "
             "and longitude, to tie them together"
         )
     centres = {}

@@ -1,0 +1,1 @@
+"""The watch: persistent surveillance of a real site, in seconds."""

@@ -22,6 +22,7 @@ from ifdd_ros.settings.sources import (
 )
 
 AUTO = "auto"
+Launch = Literal["crew", "confirm", "auto"]
 MAX_METRES = 1e6
 _TOKEN = "[A-Za-z][A-Za-z0-9_]{0,63}"
 _METRES = limits(-MAX_METRES, MAX_METRES)
@@ -50,6 +51,7 @@ class Levels:
 @dataclass(frozen=True)
 class ControlSettings:
     mode: Literal["command", "shadow"] = "command"
+    launch: Launch | None = None  # who starts a sortie; see `Aircraft.launch`
     rate_hz: float = field(default=20.0, metadata=limits(1, 1000))
     priority: int = field(default=10, metadata=limits(0, 99))  # SCHED_FIFO, where that is allowed
     step_seconds: float = field(default=150.0, metadata=_SECONDS)
@@ -110,9 +112,11 @@ class Pad:
 @dataclass(frozen=True)
 class Aircraft:
     name: str
-    stack: Literal["standard", "mavros", "ardupilot_dds", "px4", "crazyswarm2", "aerostack2"] = (
-        "standard"
-    )
+    stack: Literal[
+        "standard", "mavlink", "mavros", "ardupilot_dds", "px4", "crazyswarm2", "aerostack2"
+    ] = "standard"
+    connection: str | None = None  # of a mavlink aircraft, in pymavlink's form
+    system_id: int | None = field(default=None, metadata=limits(1, 255))
     namespace: str | None = None  # of its stack's topics; by default, its name
     origin: tuple[float, float, float] | None = field(default=None, metadata=_METRES)
     hardware_id: str | None = None  # picks its statuses from a shared diagnostics topic
@@ -136,7 +140,16 @@ class Aircraft:
                 f"name: {self.name[:70]!r} cannot be part of a ROS topic: use up to 64 letters, "
                 "digits and underscores, starting with a letter"
             )
+        if self.stack == "mavlink" and not self.connection:
+            raise InputError("connection: missing; give one such as tcp:127.0.0.1:5760")
+        for key in ("connection", "system_id"):
+            if self.stack != "mavlink" and getattr(self, key) is not None:
+                raise InputError(f"{key}: belongs to stack mavlink, and this one is {self.stack}")
         self._check(self.sources())
+
+    def launch(self, control: ControlSettings) -> Launch:
+        """Who starts its sorties."""
+        return control.launch or ("confirm" if self.stack == "mavlink" else "crew")
 
     def topic(self, topic: str) -> str:
         """One of its stack's topics, as a node names it."""
@@ -145,7 +158,7 @@ class Aircraft:
 
     def sources(self) -> stacks.Stack:
         """Its sources with the preset filled in and whole topic names."""
-        preset = stacks.STACKS[self.stack]
+        preset = stacks.STACKS.get(self.stack, stacks.STACKS["standard"])
         position = preset.fix if self.position.frame == "geodetic" else preset.position
         mode = stacks.HEARTBEAT_MODE if self.mode.kind == "diagnostic" else preset.mode
         return stacks.Stack(
@@ -227,6 +240,8 @@ def check_site(zones: Mapping[str, Zone], aircraft: Sequence[Aircraft]) -> None:
     for (i, a), (j, b) in itertools.combinations(enumerate(aircraft), 2):
         if a.name == b.name:
             raise InputError(f"aircraft[{j}].name: {b.name} is a duplicate of aircraft[{i}]")
+        if a.connection and a.connection == b.connection:
+            _check_shared_connection(a, b, j)
     listeners: dict[str | None, int] = {}
     for index, one in enumerate(aircraft):
         topic = one.sources().position.topic
@@ -234,6 +249,14 @@ def check_site(zones: Mapping[str, Zone], aircraft: Sequence[Aircraft]) -> None:
             raise InputError(
                 f"aircraft[{index}].position.topic: {topic} is also aircraft[{listeners[topic]}]'s"
             )
+
+
+def _check_shared_connection(first: Aircraft, second: Aircraft, index: int) -> None:
+    if None in (first.system_id, second.system_id) or first.system_id == second.system_id:
+        raise InputError(
+            f"aircraft[{index}].system_id: {second.name} shares {second.connection} with "
+            f"{first.name}, so each needs a system_id of its own"
+        )
 
 
 def require_site(

@@ -13,10 +13,16 @@ from ifdd_ros.errors import InputError
 
 COMMANDS = {
     "demo": "fly a simulated fleet over ROS 2, learning from nothing",
+    "init": "make a mission file from a QGroundControl plan, waypoints, KML or GeoJSON",
+    "plan": "say what this kit covers, what limits it, and what to add",
     "train": "train a policy offline",
     "evaluate": "score a policy on its mission",
-    "compare": "score a policy beside the rotation rule and the guard alone",
+    "compare": "score a policy beside the stopwatch, or the mission's own rule",
     "check": "preflight: name whatever would stop this fleet from flying",
+    "fly": "run the policy server, the MAVLink aircraft's nodes and the console",
+    "status": "show the running fleet, and what the crew should do next",
+    "order": "give the running fleet an order, such as home",
+    "console": "serve the live map, plan and orders as a web page",
     "serve": "run the policy server",
     "onboard": "run one aircraft's onboard node",
     "simulate": "run the simulator node",

@@ -1,0 +1,1 @@
+"""One file a flight stack, both directions."""

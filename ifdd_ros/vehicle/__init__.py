@@ -1,0 +1,1 @@
+"""One aircraft: its readings, its estimate, its flight phase and its guidance."""

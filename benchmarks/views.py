@@ -15,12 +15,12 @@ from ifdd_ros import settings
 from ifdd_ros.experiments.train import train
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.logs import reading
-from ifdd_ros.logs.bag_writer import BagWriter
-from ifdd_ros.logs.definitions import definition_of
-from ifdd_ros.logs.recorder import Topic
 from ifdd_ros.nodes import runtime
 from ifdd_ros.policy import checkpoint, scoring
 from ifdd_ros.policy.frozen import Policy
+from ifdd_ros.recording.bag_writer import BagWriter
+from ifdd_ros.recording.definitions import definition_of
+from ifdd_ros.recording.recorder import Topic
 
 FLEETS = {
     4: [],

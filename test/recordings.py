@@ -6,10 +6,10 @@ from contextlib import closing
 import fault_missions
 from ifdd_ros.fleet.commentary import Commentary
 from ifdd_ros.fleet.latency import Latency
-from ifdd_ros.logs.bag_writer import BagWriter
-from ifdd_ros.logs.recorder import Topic
 from ifdd_ros.policy import checkpoint
 from ifdd_ros.policy.online import OnlineLearner
+from ifdd_ros.recording.bag_writer import BagWriter
+from ifdd_ros.recording.recorder import Topic
 
 EPOCH = 1_800_000_000
 

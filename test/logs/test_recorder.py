@@ -10,10 +10,10 @@ import pytest
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from ifdd_ros.logs import bag_writer, recorder
-from ifdd_ros.logs.definitions import definition_of
 from ifdd_ros.logs.reading import find_logs, messages
-from ifdd_ros.logs.recorder import Recorder, Topic
+from ifdd_ros.recording import bag_writer, budget, recorder
+from ifdd_ros.recording.definitions import definition_of
+from ifdd_ros.recording.recorder import Recorder, Topic
 
 serialize = pytest.importorskip("rclpy.serialization").serialize_message
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue  # noqa: E402
@@ -108,9 +108,9 @@ def test_a_recorder_that_cannot_start_says_why(tmp_path, monkeypatch, missing):
 TOPICS = [Topic(f"/t{i}", "std_msgs/msg/String", definition_of(String), bool(i)) for i in (0, 1)]
 
 
-def fill(bag, budget, batches):
+def fill(bag, size, batches):
     bag.mkdir()
-    writer = bag_writer.BagWriter(bag, budget, "{}")
+    writer = bag_writer.BagWriter(bag, size, "{}")
     writer.write(TOPICS, (), 0)
     for index in range(batches):
         status = writer.write((), [(0, index, os.urandom(3000)), (1, index, "decision")], 0)
@@ -130,7 +130,7 @@ def test_the_budget_covers_the_folder_and_keeps_decisions_longest(cli, tmp_path)
 
 
 def test_a_nearly_full_disk_is_left_for_checkpoints(tmp_path, monkeypatch):
-    monkeypatch.setattr(bag_writer, "SPARE_DISK_BYTES", 2 * shutil.disk_usage(tmp_path).total)
+    monkeypatch.setattr(budget, "SPARE_DISK_BYTES", 2 * shutil.disk_usage(tmp_path).total)
     assert "nearly full" in fill(tmp_path / "bag", 10**9, 2).message
     assert list((tmp_path / "bag").iterdir()) == []
 
@@ -150,3 +150,14 @@ def test_the_bags_time_goes_on_when_a_simulated_clock_restarts(tmp_path):
         writer.write(channel, seconds * 10**9, "text")
     writer.close()
     assert [time / 1e9 for time, _, _ in messages(find_logs(writer.bag)[0])] == [0, 10, 20, 60, 70]
+
+
+def test_only_its_owner_may_read_a_recording_and_a_spent_budget_is_seen_beforehand(tmp_path):
+    folder = tmp_path / "new" / "bags"
+    assert not budget.shortage(folder, 1)
+    recorder = Recorder(folder, 1, {})
+    recorder.write(recorder.add_topic("/text", String), 1, "text")
+    recorder.close()
+    assert [p.stat().st_mode & 0o077 for p in folder.rglob("*")] == [0, 0, 0]
+    (folder / "old").write_bytes(bytes(900_000))
+    assert "move old recordings away" in budget.shortage(folder, 1)

@@ -10,10 +10,10 @@ from flight_logs import FLOWN, STATES, readings, rule_flight
 from ifdd_ros import settings
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import train
-from ifdd_ros.logs.bag_writer import BagWriter
-from ifdd_ros.logs.recorder import Topic
 from ifdd_ros.policy import checkpoint
 from ifdd_ros.policy.online import OnlineLearner
+from ifdd_ros.recording.bag_writer import BagWriter
+from ifdd_ros.recording.recorder import Topic
 
 
 def record(bag, site, decisions):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import pickle
-import shutil
 import signal
 import struct
 import sys
@@ -20,10 +19,9 @@ from mcap.writer import Writer
 from ifdd_ros.errors import InputError
 from ifdd_ros.files import replacing, sync_folder
 from ifdd_ros.logs.log import SECOND, SETTINGS_NOTE
-from ifdd_ros.logs.recorder import RecorderStatus, Topic
+from ifdd_ros.recording.budget import essential_room, room_in, size_of
+from ifdd_ros.recording.recorder import RecorderStatus, Topic
 
-ESSENTIAL_SHARE = 0.1  # The last tenth of the budget is for decisions and diagnostics alone.
-SPARE_DISK_BYTES = 100_000_000  # Left free, so that checkpoints can still be saved.
 FLUSHES_PER_FILE = 9_000  # About an hour. A file's index stays in memory until it is finished.
 EPISODE_GAP_STEPS = 4
 
@@ -81,7 +79,7 @@ class BagWriter:
     def __init__(self, bag: Path, budget: int, settings: str, step_ns: int = SECOND) -> None:
         self._step_ns, self._latest, self._shift = max(step_ns, SECOND), 0, 0
         self._bag, self._budget, self._settings = bag, budget, settings
-        self._earlier = _size_of(bag.parent) - _size_of(bag)
+        self._earlier = size_of(bag.parent) - size_of(bag)
         self._topics: list[Topic] = []
         self._counts: Counter[Topic] = Counter()
         self._file: McapFile | None = None
@@ -94,7 +92,7 @@ class BagWriter:
         self._dropped += len(batch)
         size, trouble = 0, "the disk was too slow for some messages" if overflow else ""
         try:
-            size = _size_of(self._bag)
+            size = size_of(self._bag)
             if not self._failure:
                 trouble = self._write_what_fits(batch, size) or trouble
         except OSError as error:
@@ -108,16 +106,8 @@ class BagWriter:
     def _write_what_fits(self, batch: Batch, size: int) -> str:
         # Finishing a file appends an index, with an entry for each chunk and topic.
         index = self._file.flushes * (100 + 10 * len(self._topics)) if self._file else 0
-        room = self._budget - self._earlier - size - index
-        free = shutil.disk_usage(self._bag).free - SPARE_DISK_BYTES
-        cause = (
-            "the disk is nearly full"
-            if free < room
-            else f"the budget of {self._budget / 1e6:g} MB for {self._bag.parent} is"
-            " used up: move old recordings away, or raise control.recording_budget_mb"
-        )
-        room, trouble = min(room, free), ""
-        reserve = ESSENTIAL_SHARE * min(self._budget, 10 * SPARE_DISK_BYTES)
+        room, cause = room_in(self._bag.parent, self._budget, self._earlier + size + index)
+        reserve, trouble = essential_room(self._budget), ""
         for channel, time_ns, payload in batch:
             topic = self._topics[channel]
             data = string_message(payload) if isinstance(payload, str) else payload
@@ -189,19 +179,12 @@ def _topic_metadata(topic: Topic) -> dict[str, str]:
     }
 
 
-def _size_of(folder: Path) -> int:
-    total = 0
-    for path in folder.rglob("*"):
-        with contextlib.suppress(OSError):  # Such as a checkpoint's draft, renamed meanwhile.
-            total += path.stat().st_size if path.is_file() else 0
-    return total
-
-
 def main() -> None:
     # A service manager signals every process. Ours ends when the node closes the pipe.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(10)
+    os.umask(0o077)  # A recording holds the site's position.
     with contextlib.suppress(EOFError, OSError, InputError, pickle.UnpicklingError):
         writer = BagWriter(*pickle.load(sys.stdin.buffer))
         try:

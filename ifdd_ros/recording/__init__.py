@@ -1,0 +1,1 @@
+"""Writing a run to a bag, from a child process."""

@@ -22,6 +22,7 @@ class OnboardSettings:
     climb_speed: float | None = field(default=None, metadata=limits(1e-3, 1e6))
     layer_spacing: float | None = field(default=None, metadata=limits(0, 100))
     separation: float | None = field(default=None, metadata=limits(0.01, 1000))
+    transit_height: float | None = field(default=None, metadata=limits(1, 1000))  # over the pads
     lanes: dict[str, tuple[float, float, float]] = field(default_factory=dict)
 
     def silence(self, control: ControlSettings) -> float:

@@ -10,7 +10,7 @@ EXTRAS = {
     "logs": ["rosbags", "mcap>=1.6", "pyulog", "pymavlink"],
     "mavlink": ["pymavlink", "pyserial"],
     "plots": ["matplotlib", "jinja2"],
-    "console": ["nicegui>=3"],
+    "console": ["aiohttp>=3.9", "jinja2", "XStatic-Leaflet>=1.9.3"],
     "gym": ["gymnasium"],
     "dask": ["dask[distributed]"],
 }
@@ -36,7 +36,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]) + find_packages("sim"),
     package_dir={"ifdd_sim": "sim/ifdd_sim"},
-    package_data={NAME: ["py.typed", "reports/*.html", "console/static/*"]},
+    package_data={NAME: ["py.typed", "reports/*.html", "console/static/*", "console/templates/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

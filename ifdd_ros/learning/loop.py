@@ -17,10 +17,11 @@ class Run(NamedTuple):
     """A world and where it stands."""
 
     world: World
-    cap: int  # steps an episode
+    cap: int  # steps an episode, or its length by the clock
     state: State
     rng: Ints
     counts: Ints  # [the AGE of this episode, TERMINALS reached so far, the PENDING action]
+    clock: int = NONE  # the entry of the state that holds the time, if steps differ in length
 
 
 class Trace(NamedTuple):
@@ -51,7 +52,12 @@ def play(run: Run, action: int) -> tuple[float, int]:
     reward, terminal = run.world.advance(run.state, action, run.rng)
     run.counts[AGE] += 1
     run.counts[TERMINALS] += terminal
-    return reward, TERMINAL if terminal else TRUNCATED if run.counts[AGE] >= run.cap else GOES_ON
+    return reward, TERMINAL if terminal else TRUNCATED if _time(run) >= run.cap else GOES_ON
+
+
+@inlined
+def _time(run: Run) -> float:
+    return float(run.counts[AGE]) if run.clock == NONE else float(run.state[run.clock])
 
 
 @inlined
@@ -67,6 +73,7 @@ def loop(
     i = 0
     while i < steps:
         action, reward, end = run.counts[PENDING], 0.0, GOES_ON
+        began = _time(run)
         if action != NONE:  # else an episode starts, and there is only a choice to make
             if i < len(trace.actions):
                 copy_first(len(run.state), run.state, trace.states[i])
@@ -75,8 +82,10 @@ def loop(
                 trace.actions[i], trace.rewards[i], trace.ends[i] = action, reward, end
                 trace.tolls[i] = learner.phi.charged[0]
             i += 1
-        taken = action if learn else NONE
-        run.counts[PENDING] = step(learner, behaviour, taken, reward, run.state, end == TERMINAL)
+        taken, duration = action if learn else NONE, _time(run) - began
+        run.counts[PENDING] = step(
+            learner, behaviour, taken, reward, duration, run.state, end == TERMINAL
+        )
         if end != GOES_ON:
             restart(run)
             learner.counts[EPISODES] += learn

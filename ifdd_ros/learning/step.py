@@ -51,11 +51,18 @@ class Learner(NamedTuple):
 
 @inlined
 def step(
-    learner: Learner, behaviour: Behaviour, taken: int, reward: float, state: State, terminal: bool
+    learner: Learner,
+    behaviour: Behaviour,
+    taken: int,
+    reward: float,
+    duration: float,
+    state: State,
+    terminal: bool,
 ) -> int:
     """Learn from having reached `state` by `taken`, then choose the next action.
 
     With `taken` as NONE, nothing is learned: an episode starts, or the last step was not sound.
+    What follows is discounted by γ to the power of `duration`, which is 1 in the papers.
     """
     values, counts, phi, next_phi = learner.values, learner.counts, learner.phi, learner.next_phi
     action = NONE
@@ -72,8 +79,9 @@ def step(
                 action = _choose(learner, behaviour, state, action)
             values.aim(state, action, next_phi)
             next_value = q_value(learner.weights.theta, next_phi)
-        delta = td_error(learner.weights.theta, phi, reward + learner.update.gamma * next_value)
-        _update_weights(learner, delta, terminal)
+        discount = learner.update.gamma if duration == 1 else learner.update.gamma**duration
+        delta = td_error(learner.weights.theta, phi, reward + discount * next_value)
+        _update_weights(learner, delta, discount, terminal)
         values.to_subject(learner.state, taken)
         noise = _gauge(learner, delta)
         if values.features.discover(learner.state, phi, delta, noise, learner.weights, learner.rng):
@@ -89,7 +97,7 @@ def step(
 
 
 @inlined
-def _update_weights(learner: Learner, delta: float, terminal: bool) -> None:
+def _update_weights(learner: Learner, delta: float, discount: float, terminal: bool) -> None:
     """Equations 4 and 5. With β = 0, ω stays 0 and they are Q-learning's and Sarsa's update."""
     update, phi, next_phi = learner.update, learner.phi, learner.next_phi
     theta, omega, visits = learner.weights
@@ -105,7 +113,7 @@ def _update_weights(learner: Learner, delta: float, terminal: bool) -> None:
         for i in range(next_phi.length[0]):
             f, a = next_phi.ids[i], next_phi.column[0]
             rate = alpha * _own_rate(update, visits[f]) * next_phi.values[i]
-            theta[f, a] -= rate * update.gamma * expected_delta
+            theta[f, a] -= rate * discount * expected_delta
     for i in range(phi.length[0]):
         visits[phi.ids[i]] += 1
 

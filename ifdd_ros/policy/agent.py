@@ -77,7 +77,7 @@ class Agent:
 
     @cached_property
     def _step(self) -> Callable[..., int]:
-        return compiled(step.step, self.learner, GREEDY, NONE, 0.0, self.learner.state, False)
+        return compiled(step.step, self.learner, GREEDY, NONE, 0.0, 1.0, self.learner.state, False)
 
     def compile(self) -> None:
         """Have `step` ready, so that its first call is as quick as any other."""
@@ -94,13 +94,14 @@ class Agent:
         taken: int = NONE,
         reward: float = 0.0,
         terminal: bool = False,
+        duration: float = 1.0,
     ) -> int:
         """Learn that `taken` led from the last state to this one, if given; choose an action."""
         blank = self.problem.blank
         state = np.ascontiguousarray(state, blank.dtype)
         if state.shape != blank.shape or not NONE <= taken < self.problem.actions:
             raise InputError(f"not a state and action of this mission: {state.tolist()}, {taken}")
-        return int(self._step(self.learner, behaviour, taken, reward, state, terminal))
+        return int(self._step(self.learner, behaviour, taken, reward, duration, state, terminal))
 
     def end_episode(self) -> None:
         self.learner.counts[step.EPISODES] += 1

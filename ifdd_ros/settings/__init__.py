@@ -8,6 +8,7 @@ from typing import Any
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings import document, presets, watch
+from ifdd_ros.settings.airspace import Area, FenceSettings, check_corners
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_ros.settings.onboard import OnboardSettings
@@ -29,9 +30,12 @@ class Settings:
     posts: dict[str, Post] = field(default_factory=dict)
     ground: GroundSettings = field(default_factory=GroundSettings)
     wind: WindSettings = field(default_factory=WindSettings)
+    fence: FenceSettings = field(default_factory=FenceSettings)
+    keep_out: tuple[Area, ...] = ()
 
     def __post_init__(self) -> None:
         check_site(self.zones, self.aircraft)
+        check_corners([self.fence, *self.keep_out])
         if self.mission.name == "watch":
             self._check_watch()
             mission = dataclasses.replace(self.mission, uavs=len(self.aircraft))

@@ -76,12 +76,13 @@ class Room:
         nearest = self._ops.nearest_points(self._free, self._geometry.Point(spot))[0]
         found = nearest.x, nearest.y
         rings = (self._free.exterior, *self._free.interiors)
-        if not self.allows(spot) or self._is_open(spot, found):
+        if not self.allows(spot) or self.is_open(spot, found):
             return found
         corners = sorted((c for r in rings for c in r.coords), key=lambda c: math.dist(c, spot))
-        return next((corner for corner in corners if self._is_open(spot, corner)), found)
+        return next((corner for corner in corners if self.is_open(spot, corner)), found)
 
-    def _is_open(self, a: Spot, b: Spot) -> bool:
+    def is_open(self, a: Spot, b: Spot) -> bool:
+        """Whether a leg crosses no edge, however near it comes."""
         return bool(self._allowed.covers(self._geometry.LineString((a, b))))
 
     def objection(self, spot: Spot) -> str:

@@ -18,6 +18,7 @@ from ifdd_ros.settings.onboard import OnboardSettings
 from ifdd_ros.settings.schema import nearest
 from ifdd_ros.settings.site import lay_out, require_site
 
+Grounds = dict[str | None, tuple[Point, ...]]
 TRANSIT_HEIGHT = 30.0  # metres over the pads
 _SLACK = 1.5  # metres
 _STEEPEST = 0.3
@@ -49,10 +50,11 @@ class Margins(NamedTuple):
 
 class Layout(NamedTuple):
     names: tuple[str, ...]
+    speeds: tuple[tuple[float, float], ...]  # each one's cruise and climb
     margins: Margins
     places: dict[str, Place]
     home: str | None  # the zone of the home pads; None on a watch
-    grounds: dict[str | None, tuple[Point, ...]]  # where each aircraft stands, at home or in a zone
+    grounds: Grounds  # where each aircraft stands, at home or in a zone
     aloft: tuple[str, ...]  # the places that are held in the air
     ups: tuple[float, ...]  # each layer's height above the floor
     offsets: tuple[Spot, ...] | None  # of each station from a place's centre, if they are fixed
@@ -95,11 +97,13 @@ def of_watch(settings: Settings) -> Layout:
     bottom = max([bottom, *(places[n].centre[2] for n, p in settings.posts.items() if p.follow)])
     spreads = [(middle, max(outs))] if max(outs) <= _ONE_GROUND else [(p[:2], 0.0) for p in pads]
     dips = [Place((*at, bottom), spread + margins.berth) for at, spread in spreads]
-    slope = min(able.climb / able.cruise for able in settings.performances())
+    speeds = tuple((able.cruise, able.climb) for able in settings.performances())
+    slope = min(climb / cruise for cruise, climb in speeds)
     floor = _floor(dips, list(places.values()), slope, cap, ups, margins)
     room = _room(fence, {f"aircraft[{i}].pad": pad[:2] for i, pad in enumerate(pads)}, margins)
+    grounds: Grounds = {None: pads}
     return Layout(
-        *(names, margins, places, None, {None: pads}, tuple(places), ups, offsets),
+        *(names, speeds, margins, places, None, grounds, tuple(places), ups, offsets),
         *(floor, fence, room, located.datum),
     )
 
@@ -123,7 +127,7 @@ def of_zones(settings: Settings) -> Layout:
     lanes = _written_lanes(onboard, names, radius) or _row_of_lanes(settings, places, margins)
     _check_pads(lanes, names, margins.separation, bool(onboard.lanes))
     ups, offsets = tuple(lane[2] for lane in lanes), tuple(lane[:2] for lane in lanes)
-    grounds: dict[str | None, tuple[Point, ...]] = {}
+    grounds: Grounds = {}
     for name in zones if perches else down:
         x, y, z = centres[name]
         grounds[name] = tuple((x + e, y + n, z if name in down else ground) for e, n in offsets)
@@ -132,7 +136,7 @@ def of_zones(settings: Settings) -> Layout:
     cap = _cap(fence, min(bottom, ground + TRANSIT_HEIGHT), ups, margins)
     dips = [Place((*centres[name][:2], bottom), places[name].radius) for name in down]
     cruise = settings.control.cruise_speed
-    slope = onboard.climb(cruise) / cruise
+    speeds, slope = ((cruise, onboard.climb(cruise)),) * len(names), onboard.climb(cruise) / cruise
     floor = _floor(dips, [places[name] for name in aloft], slope, cap, ups, margins)
     pads = {
         f"zones.{zone}: the pad of {name}": pad[:2]
@@ -140,7 +144,7 @@ def of_zones(settings: Settings) -> Layout:
         for name, pad in zip(names, grounds[zone], strict=True)
     }
     layout = Layout(
-        *(names, margins, places, down[-1], grounds, aloft, ups, offsets),
+        *(names, speeds, margins, places, down[-1], grounds, aloft, ups, offsets),
         *(floor, fence, _room(fence, pads, margins), datum),
     )
     if not layout.layered:

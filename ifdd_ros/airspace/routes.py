@@ -8,7 +8,6 @@ round it. A route uses only what its aircraft owns, so no two routes meet, whate
 import functools
 import itertools
 import math
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -45,7 +44,7 @@ class Airspace:
     """Immutable. An aircraft is given by its index in the mission file."""
 
     def __init__(self, layout: Layout, places: Mapping[str, Place] | None = None) -> None:
-        self._layout = layout
+        self.layout = layout
         self.places = dict(layout.places if places is None else places)
         self._aloft = layout.aloft if places is None else tuple(places)
         self._floor = layout.floor.raised_to(
@@ -53,14 +52,14 @@ class Airspace:
         )
         self.separation, self.slack = layout.margins.separation, layout.margins.slack
         self.pads = layout.grounds[layout.home]
-        self._shares: dict[int, Share] = {}
+        self.shares: dict[int, Share] = {}
         columns = [
             [Column(at[:2], at[2], self.level(index, at[:2])) for at in stands]
             for index, stands in enumerate(zip(*layout.grounds.values(), strict=True))
         ]
         for rank, index in enumerate(sorted(range(len(columns)), key=layout.ups.__getitem__)):
-            self._shares[index] = self._share(index, rank, columns)
-            columns[index] = list(self._shares[index].columns)
+            self.shares[index] = self._share(index, rank, columns)
+            columns[index] = list(self.shares[index].columns)
 
     @staticmethod
     def of(settings: Settings) -> "Airspace":
@@ -70,53 +69,47 @@ class Airspace:
 
     def with_posts(self, posts: Mapping[str, Place]) -> "Airspace":
         """With these posts and no others. Layers move only to reach a post that is above them."""
-        return Airspace(self._layout, posts)
+        return Airspace(self.layout, posts)
 
     @property
     def datum(self) -> Datum | None:
-        return self._layout.datum
+        return self.layout.datum
 
     @property
     def fence(self) -> Fence | None:
-        return self._layout.fence
+        return self.layout.fence
 
     @property
     def highest(self) -> float:
         """The greatest height on any route."""
         heights = (self.places[name].centre[2] for name in self._aloft)
-        return max([self._floor.highest + max(self._layout.ups), *heights])
-
-    @property
-    def digest(self) -> str:
-        """Differs between mission files whose layouts differ."""
-        layout = self._layout._replace(room=None, datum=None)
-        return f"{zlib.crc32(repr(_rounded(layout)).encode()):08x}"
+        return max([self._floor.highest + max(self.layout.ups), *heights])
 
     def describe(self, index: int) -> str:
         east, north, _ = self.pads[index]
         return (
             f"its pad is {east:.1f} m east and {north:.1f} m north; it climbs there to "
             f"{self.level(index, (east, north)):.1f} m, and flies no higher than "
-            f"{self._floor.highest + self._layout.ups[index]:.1f} m between places"
+            f"{self._floor.highest + self.layout.ups[index]:.1f} m between places"
         )
 
     def level(self, index: int, spot: Spot) -> float:
         """The height of an aircraft's layer over a spot."""
-        return self._floor.height(*spot) + self._layout.ups[index]
+        return self._floor.height(*spot) + self.layout.ups[index]
 
     def station(self, index: int, place: str | None, landed: bool = False) -> Point:
         """Its own point at a post or zone, or with None its home pad."""
         if place is None:
             return self.pads[index]
-        if place in self._layout.grounds and (landed or place not in self._aloft):
-            return self._layout.grounds[place][index]
-        return self._shares[index].stations[place]
+        if place in self.layout.grounds and (landed or place not in self._aloft):
+            return self.layout.grounds[place][index]
+        return self.shares[index].stations[place]
 
     def route(
         self, index: int, start: Point, goal: str | Point | None, landed: bool = False
     ) -> Route:
         """From any point to its station at a place, or to its layer over a point."""
-        layer, room = self._shares[index].layer, self._layout.room
+        layer, room = self.shares[index].layer, self.layout.room
         if goal is None or isinstance(goal, str):
             end = self.station(index, goal, landed)
         else:
@@ -136,11 +129,11 @@ class Airspace:
         # Only one that somebody left among the columns has no way out but past them.
         path = layer.path(entry, end[:2]) or _layer((), (), room).path(entry, end[:2])
         assert path, "the room is all of a piece"
-        return _distinct([*points, *self._floor.drape((spot, *path), self._layout.ups[index]), end])
+        return _distinct([*points, *self._floor.drape((spot, *path), self.layout.ups[index]), end])
 
     def allows(self, point: Point) -> bool:
         """Whether a point is inside the fence, under its ceiling and in no keep-out area."""
-        fence, room = self.fence, self._layout.room
+        fence, room = self.fence, self.layout.room
         if not math.isfinite(sum(point)):
             return False
         if fence and fence.ceiling is not None and point[2] > fence.ceiling:
@@ -149,20 +142,16 @@ class Airspace:
 
     def stray(self, index: int, point: Point) -> float:
         """About how far a point is from all that an aircraft owns."""
-        share, spot = self._shares[index], point[:2]
+        share, spot = self.shares[index], point[:2]
         least = math.hypot(point[2] - self.level(index, spot), share.layer.depth(spot))
         for column in share.columns:
             beyond = max(column.bottom - point[2], point[2] - column.top, 0.0)
             least = min(least, math.hypot(math.dist(spot, column.spot), beyond))
         return least
 
-    def is_open(self, index: int, a: Spot, b: Spot) -> bool:
-        """Whether an aircraft may fly straight from one spot in its layer to another."""
-        return self._shares[index].layer.sees(a, b)
-
     def _column_at(self, index: int, start: Point, end: Point) -> Column | None:
         """The column that an aircraft is climbing or descending, or is about to."""
-        columns = self._shares[index].columns
+        columns = self.shares[index].columns
         column = min(columns, key=lambda column: math.dist(column.spot, start[:2]))
         in_layer = abs(start[2] - self.level(index, start[:2])) <= self.slack
         near = math.dist(column.spot, start[:2]) <= self.separation
@@ -170,7 +159,7 @@ class Airspace:
 
     def _share(self, index: int, rank: int, columns: Sequence[Sequence[Column]]) -> Share:
         """Lower aircraft have their shares already; of the higher, only the pads matter here."""
-        layout, own = self._layout, list(columns[index])
+        layout, own = self.layout, list(columns[index])
         layer = (
             self._layer(index, columns) if layout.layered else Lane(layouts.track(layout, index))
         )
@@ -196,7 +185,7 @@ class Airspace:
         return Share(layer, tuple(own), stations)
 
     def _layer(self, index: int, columns: Sequence[Sequence[Column]]) -> Layer:
-        layout = self._layout
+        layout = self.layout
         margins, up = layout.margins, layout.ups[index]
         fixed = [column.spot for column in columns[index]]
         if layout.offsets:
@@ -215,7 +204,7 @@ class Airspace:
 
     def _candidates(self, index: int, rank: int, place: Place) -> Iterator[Spot]:
         """Where it could hold, the best first: not above another, nor in its camera's view."""
-        layout, (x, y, _) = self._layout, place.centre
+        layout, (x, y, _) = self.layout, place.centre
         if layout.offsets:
             yield x + layout.offsets[index][0], y + layout.offsets[index][1]
             return
@@ -231,7 +220,7 @@ class Airspace:
         yield from sorted(inside, key=lambda spot: (round(math.dist(spot, best), 3), spot))
 
     def _key(self, place: str) -> str:
-        return f"{'posts' if self._layout.home is None else 'zones'}.{place}"
+        return f"{'posts' if self.layout.home is None else 'zones'}.{place}"
 
     def _check_height(self, place: str) -> None:
         height, ceiling = self.places[place].centre[2], self.fence and self.fence.ceiling
@@ -242,7 +231,7 @@ class Airspace:
             )
 
     def _why_not(self, name: str, place: str) -> str:
-        room, spot = self._layout.room, self.places[place].centre[:2]
+        room, spot = self.layout.room, self.places[place].centre[:2]
         if room and not room.allows(spot):
             return f"{self._key(place)}: {room.objection(spot)}"
         if room and not room.has(spot):
@@ -271,12 +260,3 @@ def _distinct(points: Sequence[Point]) -> Route:
     legs = itertools.pairwise(points)
     kept = [points[0], *(b for a, b in legs if math.dist(a, b) > ROUNDING)]
     return (points[0], *kept[1:-1], points[-1])
-
-
-def _rounded(value: object) -> object:
-    """Computers differ in the last digits of a sine."""
-    if isinstance(value, dict):
-        value = tuple(value.items())
-    if isinstance(value, tuple):
-        return [_rounded(item) for item in value]
-    return round(value, 2) + 0.0 if isinstance(value, float) else value

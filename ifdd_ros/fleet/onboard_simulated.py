@@ -32,7 +32,7 @@ class SimulatedFleet:
                 if topic in onboard.channels:
                     onboard.receive(topic, message, now)
             if setpoint := onboard.tick(now):
-                (x, y, z), origin = setpoint.local, craft.origin
-                craft.setpoint = origin[0] + x, origin[1] + y, origin[2] + z
+                x, y, z = setpoint.local
+                craft.autopilot.aim((x, y, z - setpoint.parked))
         world.advance(self._period if seconds is None else seconds)
         return world.telemetry(epoch + world.time)

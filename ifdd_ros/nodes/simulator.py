@@ -48,7 +48,7 @@ class Simulator(Node):
                 qos.reliability = qos_profile_sensor_data.reliability
             for topic in radio.types.keys() - absent.keys() - self._senders.keys():
                 self._senders[topic] = filling.publisher(self, topic, radio.types[topic], qos)
-        for topic, kind in world.play.topics.items():
+        for topic, kind in world.topics.items():
             self._senders[topic] = filling.publisher(self, topic, kind, latched())
         self._status = self.create_publisher(String, "~/status", latched())
         self.create_timer(_STATUS_SECONDS, self._tell, clock=self._steady)
@@ -139,7 +139,7 @@ class FlightSimulator(Simulator):
         else:
             self._fleet.world.advance(seconds)
             self._send(self.world.telemetry(epoch + self.world.time))
-        if self.world.steps >= self._last_step:
+        if self._fleet.world.over:
             runtime.stop.set()
 
 
@@ -167,7 +167,7 @@ class LockstepSimulator(Simulator):
         world, goals = self._world, self._goals
         if len(goals) < len(world.fleet) or self._too_soon():
             return
-        if world.steps >= self._last_step:
+        if world.steps.count >= self._last_step:
             runtime.stop.set()
             return
         world.answer([goals.pop(index) for index in range(len(world.fleet))])
@@ -181,7 +181,7 @@ class LockstepSimulator(Simulator):
         if share >= 1:
             return False
         doubling = self._ramp / _DOUBLINGS
-        return bool(self.world.steps > _SLOWEST * doubling * (2 ** (share * _DOUBLINGS) - 1))
+        return bool(self._world.steps.count > _SLOWEST * doubling * (2 ** (share * _DOUBLINGS) - 1))
 
     def _ask(self) -> None:
         self._asked_at = time.monotonic()

@@ -14,11 +14,20 @@ from ifdd_ros.settings.mission import MissionSettings
 from ifdd_ros.settings.rescue import hops, neighbours
 from ifdd_ros.settings.schema import limits, nearest
 from ifdd_ros.settings.site import AUTO, Aircraft, ControlSettings, Zone
+from ifdd_ros.settings.watch import WindSettings
 
 ON = "simulation.enabled=true"
+_METRES = limits(0, 100)
 FaultKind = Literal[
-    "dropout", "link_loss", "delay", "nan", "frozen_pose", "weak_pack", "pack_swap", "takeover"
-]
+    # The radio:
+    "dropout", "link_loss", "delay", "twin", "stray_origin",
+    # The position:
+    "nan", "frozen_pose", "noise", "hold_error", "height_offset", "position_reset", "wrong_pad",
+    # The pack:
+    "weak_pack", "cliff", "pack_swap", "false_full", "stuck_gauge", "zero_sample",
+    # Who flies it:
+    "takeover", "failsafe", "refused_arming", "lost_thrust",
+]  # fmt: skip
 FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
 # Each of these lets a DDS participant reach other hosts whatever its discovery range.
 _WAYS_OUT = (
@@ -34,8 +43,19 @@ _WAYS_OUT = (
 class ScriptedFault:
     aircraft: str
     kind: FaultKind
-    step: float = field(metadata=limits(0, 1e9))
+    step: float | None = field(default=None, metadata=limits(0, 1e9))
     steps: float = field(default=1.0, metadata=limits(1e-6, 1e9))
+    minute: float | None = field(default=None, metadata=limits(0, 1e9))
+    minutes: float | None = field(default=None, metadata=limits(1e-6, 1e9))
+
+    def __post_init__(self) -> None:
+        if (self.step is None) == (self.minute is None):
+            raise InputError("minute: give either that or step, to say when the fault starts")
+
+    def span(self, step_seconds: float) -> tuple[float, float]:
+        """When it starts and how long it lasts, in seconds."""
+        start = (self.step or 0) * step_seconds + (self.minute or 0) * 60
+        return start, self.steps * step_seconds if self.minutes is None else self.minutes * 60
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,11 @@ class SimulationSettings:
     telemetry_hz: float | None = field(default=None, metadata=limits(1e-3, 1000))
     ramp_seconds: float = field(default=0.0, metadata=limits(0, 3600))  # lockstep starts slowly
     onboard: Literal["builtin", "external"] = "builtin"
+    operator: bool = False  # the simulator gives the orders that the fleet's tasks ask for
+    wind: WindSettings | None = None  # the true one; else as the mission file declares it
+    hold_error: float = field(default=0.3, metadata=_METRES)
+    noise: float = field(default=0.1, metadata=_METRES)
+    height_drift: float = field(default=0.5, metadata=_METRES)
     faults: dict[str, float] = field(default_factory=dict, metadata=limits(0, 1))
     script: tuple[ScriptedFault, ...] = ()
 

@@ -22,7 +22,7 @@ class Pack:
 
     def draw(self, load: float, seconds: float) -> None:
         """Supply `load` times the hover current."""
-        thirst = CLIFF_THIRST if self.worn and self.charge < CLIFF else self.thirst
+        thirst = self.thirst * (CLIFF_THIRST if self.worn and self.charge < CLIFF else 1.0)
         self.charge = max(0.0, self.charge - load * thirst * self.drain * seconds)
         if load >= self.load:
             self.load = load

@@ -1,11 +1,11 @@
-"""All that the simulator needs to know of a mission, and the missions that it can play."""
+"""All that the simulator needs to know of a mission of zones and steps."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings.mission import PATROLS, MissionSettings
-from ifdd_sim.airframe import Airframe
+from ifdd_sim.craft import Craft
 from ifdd_sim.patrol import PatrolPlay
 from ifdd_sim.sorties import RescuePlay
 from ifdd_sim.telemetry import Message
@@ -32,14 +32,14 @@ class Play(Protocol):
     def status(self) -> dict[str, Any]:
         """What the mission adds to the simulator's status."""
 
-    def tend(self, fleet: Sequence[Airframe], steps: float) -> None:
+    def tend(self, fleet: Sequence[Craft], steps: float) -> None:
         """Continuous flight: the failures and repairs of this fraction of a step."""
 
-    def reward(self, fleet: Sequence[Airframe]) -> float:
+    def reward(self, fleet: Sequence[Craft]) -> float:
         """Continuous flight: what a whole step like this moment would earn, fuel aside."""
 
-    def show(self, fleet: Sequence[Airframe]) -> None:
-        """Lockstep: give each airframe the zone, fuel and health of the mission's state."""
+    def show(self, fleet: Sequence[Craft]) -> list[int]:
+        """Lockstep: give each aircraft the state's zone and health. Gives the fuel of each."""
 
     def step(self, goals: Sequence[int], low: Sequence[bool]) -> tuple[float, bool, bool, bool]:
         """Lockstep: fly to these zones, `low` or not. Gives reward, covered, crashed, and over."""
@@ -48,11 +48,14 @@ class Play(Protocol):
         """Lockstep: begin the next episode."""
 
 
-_PLAYS: dict[str, Callable[[MissionSettings, int], Play]] = dict.fromkeys(PATROLS, PatrolPlay)
+_PLAYS: dict[str, Callable[[MissionSettings, int, float], Play]] = dict.fromkeys(
+    PATROLS, PatrolPlay
+)
 _PLAYS["rescue"] = RescuePlay
 
 
-def play(mission: MissionSettings, seed: int) -> Play:
+def play(mission: MissionSettings, seed: int, service: float) -> Play:
+    """`service` is how many seconds the crew needs."""
     if mission.name not in _PLAYS:
         raise InputError(f"mission.name: {mission.name} is not flown by aircraft")
-    return _PLAYS[mission.name](mission, seed)
+    return _PLAYS[mission.name](mission, seed, service)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_ros.settings.rescue import STATUS_TOPIC, STATUS_TYPE, neighbours
-from ifdd_sim.airframe import SERVICE_STEPS, Airframe
+from ifdd_sim.craft import Craft
 from ifdd_sim.telemetry import Message
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ class RescuePlay:
     pads = (_BASE,)
     home = _BASE
 
-    def __init__(self, mission: MissionSettings, seed: int) -> None:
+    def __init__(self, mission: MissionSettings, seed: int, service: float) -> None:
         self.topics = {STATUS_TOPIC: STATUS_TYPE}
-        self._mission, self._seed = mission, seed
+        self._mission, self._seed, self._service = mission, seed, service
         self._random = random.Random(f"attempts {seed}")
         self._sites = {site.node: site for site in mission.people}
         self._in_range = [{n, *others} for n, others in enumerate(neighbours(mission.edges))]
@@ -53,16 +53,16 @@ class RescuePlay:
         self._sorties += 1
         self._people_saved += sum(self._sites[node].count for node in self._saved)
 
-    def tend(self, fleet: Sequence[Airframe], steps: float) -> None:
+    def tend(self, fleet: Sequence[Craft], steps: float) -> None:
         """An attempt on arrival, and one more for each further step that the medic stays."""
         (medic, relay), self._earning = fleet, 0.0
         self._steps += steps
-        self._launched |= medic.airborne
-        if self._launched and all(c.zone == _BASE and c.parked >= SERVICE_STEPS for c in fleet):
+        self._launched |= medic.body.airborne
+        if self._launched and all(c.zone == _BASE and c.parked >= self._service for c in fleet):
             self._end_sortie()
             self._launched, self._saved = False, []
         site = self._sites.get(medic.zone or _BASE)
-        working = medic.airborne and not (medic.dry or relay.dry)
+        working = medic.body.airborne and not (medic.fallen or relay.fallen)
         if not (site and working and relay.zone in self._in_range[site.node]):
             self._ready_at = math.inf
             return
@@ -74,26 +74,26 @@ class RescuePlay:
                 self._saved.append(site.node)
                 self._earning = site.count * self._mission.save_reward / steps
 
-    def reward(self, fleet: Sequence[Airframe]) -> float:
+    def reward(self, fleet: Sequence[Craft]) -> float:
         return self._earning
 
     @cached_property
-    def _tidy(self) -> "tuple[Episodes, Sortie]":
+    def _lockstep(self) -> "tuple[Episodes, Sortie]":
         """Built on first use, so that continuous flight never waits for the compiler."""
         from ifdd_ros.missions.sortie import Sortie
         from ifdd_sim.episodes import Episodes
 
         return Episodes(self._mission, self._seed), Sortie(self._mission)
 
-    def show(self, fleet: Sequence[Airframe]) -> None:
-        rows = self._tidy[0].rows.tolist()
-        for craft, (node, fuel, perched) in zip(fleet, rows, strict=False):
-            craft.zone, craft.airborne = node, not perched
-            craft.fuel = fuel + 0.5  # clear of both edges, which single precision blurs
-        self._saved = self._tidy[1].saved(rows)
+    def show(self, fleet: Sequence[Craft]) -> list[int]:
+        rows = self._lockstep[0].rows.tolist()
+        for craft, (node, _, perched) in zip(fleet, rows, strict=False):
+            craft.zone, craft.body.airborne = node, not perched
+        self._saved = self._lockstep[1].saved(rows)
+        return [row[1] for row in rows[:2]]
 
     def step(self, goals: Sequence[int], low: Sequence[bool]) -> tuple[float, bool, bool, bool]:
-        episodes, rules = self._tidy
+        episodes, rules = self._lockstep
         rows = episodes.rows
         wanted = rows.copy()
         wanted[:2, 0], wanted[1, 2] = goals, low[1] and goals[1] == rows[1, 0]
@@ -108,4 +108,4 @@ class RescuePlay:
         return reward, rules.covered(rows), rules.crashed(rows), over
 
     def restart(self) -> None:
-        self._tidy[0].reset()
+        self._lockstep[0].reset()

@@ -6,15 +6,15 @@ field paths, frames or vendor scales, so that a mistake in either shows against 
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from types import SimpleNamespace as Fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings.geodesy import Datum, Point
 from ifdd_ros.settings.site import Aircraft
 from ifdd_ros.settings.sources import PRESET, HealthSource, Source
-from ifdd_sim.airframe import Airframe
+from ifdd_sim.autopilot import Mode
+from ifdd_sim.craft import Craft
 
 NAN = math.nan
 OK, ERROR = b"\x00", b"\x02"
@@ -23,28 +23,29 @@ _GUIDED, _LOITER = 4, 5  # ArduCopter's mode numbers
 _MOTORS = "motor outputs / control"
 
 
-@dataclass(slots=True)
-class Sample:
-    """What the sensors say now, which faults may have made untrue."""
+class Stamped(NamedTuple):
+    """A `Sample`, and when it was taken."""
 
     stamp: Fields
-    local: Point  # east, north and up from the origin; NaN when unknown
+    local: Point
     site: Point
-    charge: float  # NaN when unknown
+    velocity: Point
+    charge: float
+    volts: float
 
 
-Writer = Callable[[Sample], list[Any]]
+Writer = Callable[[Stamped], list[Any]]
 
 
-def _px4(now: Sample, **fields: object) -> list[Any]:
+def _px4(now: Stamped, **fields: object) -> list[Any]:
     """PX4 has no header, and counts in microseconds."""
     return [Fields(timestamp=now.stamp.sec * 10**6 + now.stamp.nanosec // 1000, **fields)]
 
 
 class Stack:
-    """Turns one airframe's samples into the messages of its sources."""
+    """Turns one aircraft's samples into the messages of its sources."""
 
-    def __init__(self, aircraft: Aircraft, craft: Airframe, datum: Datum | None) -> None:
+    def __init__(self, aircraft: Aircraft, craft: Craft, datum: Datum | None) -> None:
         self._aircraft, self._craft, self._datum = aircraft, craft, datum
         self._name, self._sources = aircraft.stack, aircraft.sources()
         self._parts = {"motor": self._sources.motor, "camera": self._sources.camera}
@@ -74,11 +75,11 @@ class Stack:
             )
         return writers[kind]
 
-    def _header(self, now: Sample, frame: str = "") -> Fields:
+    def _header(self, now: Stamped, frame: str = "") -> Fields:
         return Fields(stamp=now.stamp, frame_id=frame)
 
-    def _battery_state(self, now: Sample) -> list[Any]:
-        source, known, volts = self._sources.battery, now.charge >= 0, self._craft.volts
+    def _battery_state(self, now: Stamped) -> list[Any]:
+        source, known, volts = self._sources.battery, now.charge >= 0, now.volts
         header = self._header(now)
         main = Fields(header=header, present=True, voltage=volts, percentage=NAN, location="")
         if self._name not in ("mavros", "ardupilot_dds"):
@@ -98,42 +99,40 @@ class Stack:
             spare.header = self._header(now, "0" if header.frame_id != "0" else "1")
         return [main, spare] if source.pack else [main]
 
-    def _px4_battery(self, now: Sample) -> list[Any]:
+    def _px4_battery(self, now: Stamped) -> list[Any]:
         remaining = now.charge if now.charge >= 0 else -1.0
         pack = self._sources.battery.pack or ""
         number = int(pack) if pack.isdecimal() else 1
-        return _px4(
-            now, connected=True, remaining=remaining, voltage_v=self._craft.volts, id=number
-        )
+        return _px4(now, connected=True, remaining=remaining, voltage_v=now.volts, id=number)
 
-    def _crazyflie_status(self, now: Sample) -> list[Any]:
-        volts = self._craft.volts if now.charge >= 0 else 0.0
+    def _crazyflie_status(self, now: Stamped) -> list[Any]:
+        volts = now.volts if now.charge >= 0 else 0.0
         return [Fields(header=self._header(now), battery_voltage=volts)]
 
-    def _pose(self, now: Sample) -> list[Any]:
-        (x, y, z), half = now.local, self._craft.heading / 2
+    def _pose(self, now: Stamped) -> list[Any]:
+        (x, y, z), half = now.local, self._craft.body.heading / 2
         pose = Fields(
             position=Fields(x=x, y=y, z=z), orientation=Fields(z=math.sin(half), w=math.cos(half))
         )
         return [Fields(header=self._header(now, _FRAMES.get(self._name, "map")), pose=pose)]
 
-    def _px4_position(self, now: Sample) -> list[Any]:
+    def _px4_position(self, now: Stamped) -> list[Any]:
         valid = not math.isnan(now.local[0])
         east, north, up = now.local if valid else (0.0, 0.0, 0.0)
         return _px4(now, x=north, y=east, z=-up, xy_valid=valid, z_valid=valid)
 
-    def _geodetic(self, now: Sample) -> tuple[float, float] | None:
+    def _geodetic(self, now: Stamped) -> tuple[float, float] | None:
         if self._datum is None or math.isnan(now.site[0]):
             return None
         return self._datum.to_geodetic(*now.site[:2])
 
-    def _fix(self, now: Sample) -> list[Any]:
+    def _fix(self, now: Stamped) -> list[Any]:
         fix = self._geodetic(now)
         latitude, longitude = fix or (0.0, 0.0)
         header, status = self._header(now), Fields(status=0 if fix else -1)
         return [Fields(header=header, status=status, latitude=latitude, longitude=longitude)]
 
-    def _px4_fix(self, now: Sample) -> list[Any]:
+    def _px4_fix(self, now: Stamped) -> list[Any]:
         fix = self._geodetic(now)
         return _px4(now, lat=fix[0], lon=fix[1]) if fix else []
 
@@ -143,10 +142,10 @@ class Stack:
     def _flag(self, part: str) -> list[Any]:
         return [Fields(data=self._works(part) != (self._parts[part].true_means == "failed"))]
 
-    def _alive(self, now: Sample, part: str) -> list[Any]:
+    def _alive(self, now: Stamped, part: str) -> list[Any]:
         return [Fields(header=self._header(now))] if self._works(part) else []
 
-    def _diagnostics(self, now: Sample, topic: str | None) -> list[Any]:
+    def _diagnostics(self, now: Stamped, topic: str | None) -> list[Any]:
         parts = self._parts.items()
         statuses = [
             self._part_status(part, source) for part, source in parts if source.topic == topic
@@ -175,33 +174,36 @@ class Stack:
 
     @property
     def _ours(self) -> bool:
-        return self._craft.armed and self._craft.pilot is None
+        return self._craft.autopilot.mode is Mode.GUIDED
 
     def _mode_name(self) -> str:
         return "OFFBOARD" if self._ours else "POSCTL"
 
-    def _mavros_state(self, now: Sample) -> list[Any]:
-        armed, mode = self._craft.armed, self._mode_name()
+    def _mavros_state(self, now: Stamped) -> list[Any]:
+        armed, mode = self._craft.autopilot.armed, self._mode_name()
         return [Fields(header=self._header(now), connected=True, armed=armed, mode=mode)]
 
-    def _ardupilot_status(self, now: Sample) -> list[Any]:
+    def _ardupilot_status(self, now: Stamped) -> list[Any]:
         mode = _GUIDED if self._ours else _LOITER
-        return [Fields(header=self._header(now), armed=self._craft.armed, mode=mode)]
+        return [Fields(header=self._header(now), armed=self._craft.autopilot.armed, mode=mode)]
 
-    def _px4_failsafe(self, now: Sample) -> list[Any]:
+    def _px4_failsafe(self, now: Stamped) -> list[Any]:
         return _px4(now, fd_motor_failure=not self._craft.motor_ok)
 
-    def _px4_mode(self, now: Sample) -> list[Any]:
-        return _px4(now, flag_armed=self._craft.armed, flag_control_offboard_enabled=self._ours)
+    def _px4_mode(self, now: Stamped) -> list[Any]:
+        return _px4(
+            now, flag_armed=self._craft.autopilot.armed, flag_control_offboard_enabled=self._ours
+        )
 
-    def _aerostack_info(self, now: Sample) -> list[Any]:
-        header, armed = self._header(now), self._craft.armed
+    def _aerostack_info(self, now: Stamped) -> list[Any]:
+        header, armed = self._header(now), self._craft.autopilot.armed
         return [Fields(header=header, connected=True, armed=armed, offboard=self._ours)]
 
     def setpoint_topic(self) -> tuple[str, str]:
         """Where it listens to an onboard node, and the type."""
         topic, kind = {
             "standard": ("setpoint", "geometry_msgs/msg/PoseStamped"),
+            "mavlink": ("setpoint", "geometry_msgs/msg/PoseStamped"),
             "mavros": ("mavros/setpoint_position/local", "geometry_msgs/msg/PoseStamped"),
             "aerostack2": ("motion_reference/pose", "geometry_msgs/msg/PoseStamped"),
             "px4": ("fmu/in/trajectory_setpoint", "px4_msgs/msg/TrajectorySetpoint"),
@@ -212,7 +214,7 @@ class Stack:
 
     def obey(self, message: Any) -> None:
         """Take a setpoint as the autopilot would, which includes ignoring a wrong frame."""
-        origin = self._craft.origin
+        origin = self._craft.autopilot.origin
         if self._name == "px4":
             x, y, z = message.position[1], message.position[0], -message.position[2]
         elif self._name == "crazyswarm2":
@@ -227,4 +229,4 @@ class Stack:
             return
         else:
             x, y, z = message.pose.position.x, message.pose.position.y, message.pose.position.z
-        self._craft.setpoint = origin[0] + float(x), origin[1] + float(y), origin[2] + float(z)
+        self._craft.autopilot.aim((float(x), float(y), float(z)))

@@ -1,18 +1,18 @@
-"""One aircraft's sensors and radio, and what faults do to them."""
+"""One aircraft's topics, and what a bad radio does to them."""
 
 import math
-import random
 from collections import deque
 from types import SimpleNamespace as Fields
 from typing import Any
 
-from ifdd_ros.settings.geodesy import Datum, Point
+from ifdd_ros.settings.geodesy import Datum
 from ifdd_ros.settings.site import Aircraft
-from ifdd_sim.airframe import Airframe
-from ifdd_sim.stacks import NAN, Sample, Stack, Writer
+from ifdd_sim.craft import Craft
+from ifdd_sim.stacks import Stack, Stamped, Writer
 
 Message = tuple[str, Any]  # a topic, as a node names it, and what is on it
 _DELAY = (0.2, 3.0)  # in stale periods
+_TWIN_METRES = 800.0
 
 
 def stamp(seconds: float) -> Fields:
@@ -24,13 +24,7 @@ class Telemetry:
     """Sensor faults show in `sensed`, as heard on board; radio faults only in what `send` gives."""
 
     def __init__(
-        self,
-        aircraft: Aircraft,
-        craft: Airframe,
-        datum: Datum | None,
-        noise: float,
-        stale_seconds: float,
-        seed: int,
+        self, aircraft: Aircraft, craft: Craft, datum: Datum | None, stale_seconds: float
     ) -> None:
         self.stack = Stack(aircraft, craft, datum)
         self.types: dict[str, str] = {}
@@ -40,54 +34,44 @@ class Telemetry:
             if source.topic and source.topic not in self.types and (datum or role != "fix"):
                 self.types[source.topic] = source.type
                 self._writers[source.topic] = self.stack.writer(role, source)
-        self._craft, self._noise, self._stale = craft, noise, stale_seconds
-        self._random = random.Random(f"{craft.name} {seed}")
-        self._sample = Sample(stamp(0), self._local(craft.position), craft.position, craft.charge)
+        self._craft, self._stale = craft, stale_seconds
         self._late: deque[tuple[float, Message]] = deque()
-        self._luck: dict[str, float] = {}  # one number for each fault, which picks its variety
+        self._twin_last = False
 
     def send(self, now: float, time: Fields) -> list[Message]:
-        craft, faults = self._craft, self._craft.faults
-        if faults or self._luck:
-            self._luck = {kind: self._luck.get(kind) or self._random.random() for kind in faults}
-        self.sensed = []
-        if craft.powered:
-            self._sense(time)
-            self.sensed = [
-                (topic, message)
-                for topic, write in self._writers.items()
-                for message in write(self._sample)
-            ]
-        return self._over_the_radio(now) if faults or self._late else self.sensed
+        craft = self._craft
+        self.sensed = self._write(Stamped(time, *craft.sense())) if craft.powered else []
+        if not (craft.faults or self._late):
+            return self.sensed
+        if "twin" in craft.faults:
+            self._twin_last = not self._twin_last
+            twin = self._write(self._twin(time))
+            self.sensed = self.sensed + twin if self._twin_last else twin + self.sensed
+        return self._over_the_radio(now)
 
-    def _sense(self, time: Fields) -> None:
-        craft, sample, unknown = self._craft, self._sample, self._luck.get("nan")
-        sample.stamp, sample.charge = time, craft.charge
-        if "frozen_pose" not in self._luck:
-            x, y, z = craft.position
-            if self._noise:
-                x += self._noise * (self._random.random() - 0.5)
-                y += self._noise * (self._random.random() - 0.5)
-            sample.site, sample.local = (x, y, z), self._local((x, y, z))
-        if unknown and unknown < 2 / 3:
-            sample.charge = NAN
-        if unknown and unknown > 1 / 3:
-            sample.site = sample.local = (NAN, NAN, NAN)
+    def _write(self, sample: Stamped) -> list[Message]:
+        return [(topic, one) for topic, write in self._writers.items() for one in write(sample)]
 
-    def _local(self, point: Point) -> Point:
-        x, y, z = self._craft.origin
-        return point[0] - x, point[1] - y, point[2] - z
+    def _twin(self, time: Fields) -> Stamped:
+        """Another vehicle, which stands far off and goes by the same name."""
+        craft, angle = self._craft, math.tau * self._craft.faults["twin"].luck
+        east, north = _TWIN_METRES * math.cos(angle), _TWIN_METRES * math.sin(angle)
+        (x, y, z), origin = craft.autopilot.home, craft.autopilot.origin
+        site = x + east, y + north, z
+        local = site[0] - origin[0], site[1] - origin[1], z - origin[2]
+        return Stamped(time, local, site, (0.0, 0.0, 0.0), 1.0, craft.pack.curve[-1][0])
 
     def _over_the_radio(self, now: float) -> list[Message]:
-        messages = [] if "link_loss" in self._luck else self.sensed
-        if "dropout" in self._luck:  # one topic, or all of them
+        faults = self._craft.faults
+        messages = [] if "link_loss" in faults else self.sensed
+        if "dropout" in faults:  # one topic, or all of them
             topics = list(self.types)
-            pick = math.floor(self._luck["dropout"] * (len(topics) + 1))
+            pick = math.floor(faults["dropout"].luck * (len(topics) + 1))
             lost = topics[pick : pick + 1] or topics
             messages = [message for message in messages if message[0] not in lost]
         delay = 0.0
-        if "delay" in self._luck:
-            delay = self._stale * (_DELAY[0] + self._luck["delay"] * (_DELAY[1] - _DELAY[0]))
+        if "delay" in faults:
+            delay = self._stale * (_DELAY[0] + faults["delay"].luck * (_DELAY[1] - _DELAY[0]))
         self._late.extend((now + delay, message) for message in messages)
         arrived = []
         while self._late and self._late[0][0] <= now:

@@ -29,6 +29,7 @@ _METRES = limits(-MAX_METRES, MAX_METRES)
 _SECONDS = limits(1e-6, 86400)
 _SPEED = limits(0.01, 200)
 _LEVELS = limits(0, 1e9)
+_BOOT_FRAMES = "mavlink", "mavros", "px4", "ardupilot_dds"
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class Aircraft:
     system_id: int | None = field(default=None, metadata=limits(1, 255))
     namespace: str | None = None  # of its stack's topics; by default, its name
     origin: tuple[float, float, float] | None = field(default=None, metadata=_METRES)
+    shared_frame: bool | None = None  # a reboot does not move its origin; see `has_own_frame`
     hardware_id: str | None = None  # picks its statuses from a shared diagnostics topic
     battery: BatterySource = field(default_factory=BatterySource)
     position: PositionSource = field(default_factory=PositionSource)
@@ -150,6 +152,13 @@ class Aircraft:
     def launch(self, control: ControlSettings) -> Launch:
         """Who starts its sorties."""
         return control.launch or ("confirm" if self.stack == "mavlink" else "crew")
+
+    @property
+    def has_own_frame(self) -> bool:
+        """Its position counts from wherever it was switched on."""
+        if self.shared_frame is not None:
+            return not self.shared_frame
+        return self.origin is not None or self.stack in _BOOT_FRAMES
 
     def topic(self, topic: str) -> str:
         """One of its stack's topics, as a node names it."""

@@ -1,0 +1,51 @@
+"""Whether a position that keeps arriving is still being measured."""
+
+import math
+
+from ifdd_ros.settings.geodesy import Point
+
+_BURNT = 0.0075  # of a pack, on a leg with no change at all in position
+_UNDER_WAY = 3  # moves in a row, on a leg, which no aircraft ends with a dead stop
+
+
+class FreezeWatch:
+    """A position is frozen if its noise stops, or if it stays the same on a leg."""
+
+    def __init__(self, noise: float, seconds: float) -> None:
+        """`noise` is the largest shift, in metres, that could be a sensor's."""
+        self.frozen = self.noisy = self._silent = self._unproven = False
+        self._reading: Point | None = None
+        self._noise, self._seconds = noise, seconds
+        self._shifts = [(0.0, 0.0), (0.0, 0.0)]  # the last two, east and north
+        self._moved = self._charge = -math.inf
+        self._moves = 0
+
+    def is_live(self, reading: Point | None, now: float, on_a_leg: bool, charge: float) -> bool:
+        """Take this tick's reading, or None if it has no fresh one."""
+        before, resumed, self._silent = self._reading, self._silent, reading is None
+        if reading is None:
+            return False
+        self._reading = reading
+        if not on_a_leg:
+            self._moves = 0
+        if before and reading != before:
+            self._move(before, reading, now)
+            # It may have frozen in the silence, so a noisy sensor must move once more.
+            self._unproven = resumed and self.noisy
+        elif before:
+            if not on_a_leg or charge > self._charge:
+                self._charge = charge
+            lively = self.noisy or self._moves >= _UNDER_WAY or self._charge - charge > _BURNT
+            self.frozen |= lively and now - self._moved > self._seconds
+        return not (self.frozen or self._unproven)
+
+    def _move(self, before: Point, reading: Point, now: float) -> None:
+        if not self.noisy:  # no flight zigzags as finely as noise does
+            self._shifts.append((reading[0] - before[0], reading[1] - before[1]))
+            self.noisy = any(
+                a * b < 0 and b * c < 0 and max(abs(a), abs(b), abs(c)) < self._noise
+                for a, b, c in zip(*self._shifts, strict=True)
+            )
+            del self._shifts[0]
+        self._moved, self._charge, self.frozen = now, -math.inf, False
+        self._moves += 1

@@ -1,0 +1,217 @@
+"""Where an aircraft is, from a position that may freeze, leap or restart at zero."""
+
+import math
+from typing import Any
+
+from ifdd_ros.settings import Settings
+from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.settings.sources import LOGGED
+from ifdd_ros.vehicle import sources
+from ifdd_ros.vehicle.channel import Channel
+from ifdd_ros.vehicle.frame import Frame, Kind
+from ifdd_ros.vehicle.freeze import FreezeWatch
+from ifdd_ros.vehicle.origin import Origin
+from ifdd_ros.vehicle.readings import Fix, Position
+from ifdd_ros.vehicle.reasons import Code, Reason
+from ifdd_ros.vehicle.track import Track
+
+REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
+_APART = 20.0  # metres between a position and a fix that cannot be noise
+_STILL = 1.5  # m/s; faster, the two are moments and so metres apart
+_REJOINING = Code.REJOINING.of()
+
+
+class _Satellite:
+    """The fix, and whether the position keeps to it."""
+
+    def __init__(self, channel: Channel[Any], frame: Frame) -> None:
+        self.channel, self._frame = channel, frame
+        self.wanted_since = -math.inf  # the origin is in doubt until a fix as new as this comes
+        self.misses = 0  # fixes in a row that lay far from the position
+        self._taken = -math.inf
+
+    def news(self, now: float) -> tuple[float, float] | None:
+        """A fix that has not been used yet, in the site frame."""
+        fix, datum = self.channel.fresh(now), self._frame.datum
+        if fix is None or datum is None or self.channel.received == self._taken:
+            return None
+        self._taken = self.channel.received
+        return datum.to_site(fix[0], fix[1])
+
+
+class Locator:
+    """`take` readings, or feed the `channels`; `update`; and read.
+
+    `position` is the last that was believed, in the site frame. With no `problem` it still is.
+    """
+
+    def __init__(self, settings: Settings, index: int, pads: dict[str, Point]) -> None:
+        """`pads` are its own places on the ground, by name."""
+        self.frame = frame = Frame.of(settings, index, pads)
+        self.position: Point | None = None
+        self.problem: Reason | None = Code.UNHEARD.of()
+        self.origin = Origin(frame)
+        stack, stale = settings.aircraft[index].sources(), settings.control.stale_seconds
+        self.readings: Channel[Any] = Channel(
+            "position", stack.position, stale, sources.position_reader(stack.position)
+        )
+        self._satellite = None
+        if frame.kind is Kind.MEASURED:
+            fixes = Channel("fix", stack.fix, stale, sources.position_reader(stack.fix))
+            self._satellite = _Satellite(fixes, frame)
+        stale = self.readings.timing.stale_seconds
+        # A fix or a table may be rounded to a standstill, so its noise proves nothing by stopping.
+        rounded = frame.kind is Kind.EARTH or stack.position.type == LOGGED
+        self._freeze = FreezeWatch(0.0 if rounded else frame.tolerance / 6, stale)
+        self.track = Track(frame, stale / 4)
+        self.twins = False  # until `forgive`
+        self._unlevelled = (
+            frame.kind is not Kind.TOLD
+        )  # it may stand on its pad with a wrong height
+        self._taken = -math.inf
+
+    @property
+    def channels(self) -> list[Channel[Any]]:
+        return [self.readings, self._satellite.channel] if self._satellite else [self.readings]
+
+    def take(self, reading: Position | Fix, now: float) -> None:
+        if isinstance(reading, Fix) == (self.frame.kind is Kind.EARTH):
+            self.readings.take(reading, now)
+        elif self._satellite and isinstance(reading, Fix):
+            self._satellite.channel.take(reading, now)
+
+    def update(
+        self, now: float, on_ground: bool | None, on_a_leg: bool = False, charge: float = 1.0
+    ) -> None:
+        """`on_ground` is what is known apart from the position; None if nothing is."""
+        reading = self.readings.fresh(now)
+        if not self._freeze.is_live(reading, now, on_a_leg, charge):
+            frozen = Code.FROZEN.of() if self._freeze.frozen else _REJOINING
+            self.problem = self.readings.problem(now) or frozen
+            return
+        if self.readings.received != self._taken:
+            self._taken = self.readings.received
+            self._follow(reading, on_ground)
+        assert self.track.reading
+        if self._satellite:
+            self._measure(self._satellite, self.track.reading, now, on_ground)
+        self.problem = self._doubt(now) or self._level(self.track.reading, on_ground)
+        if self.problem is None:
+            self.position = self.origin.place(self.track.reading)
+
+    def place(self, pad: Point, now: float) -> bool:
+        """The operator's word that it stands on `pad`. False if its readings say otherwise."""
+        reading, frame = self.track.reading, self.frame
+        if reading is None or self.readings.fresh(now) is None or self._freeze.frozen:
+            return False
+        if math.hypot(*self.track.velocity) > max(_STILL, 2 * self.track.jitter):
+            return False
+        if frame.kind in (Kind.MEASURED, Kind.EARTH):  # only its height is hers to say
+            if not self.origin.known or frame.floor(self.origin.place(reading)) != pad[2]:
+                return False
+            east, north, _ = self.origin.point
+        else:
+            east, north = pad[0] - reading[0], pad[1] - reading[1]
+        self.anchor((east, north, pad[2] - reading[2]))
+        return True
+
+    def anchor(self, origin: Point) -> None:
+        """Take somebody's word for the origin."""
+        self.origin.set(origin)
+        self.track.shift, self._unlevelled = None, False
+
+    def forgive(self) -> None:
+        """The operator has parted the two vehicles."""
+        self.twins = False
+        self.track.forget_leaps()
+
+    def _follow(self, reading: Any, on_ground: bool | None) -> None:
+        frame, track, origin = self.frame, self.track, self.origin
+        if frame.kind is Kind.EARTH and frame.datum:
+            reading = (*frame.datum.to_site(reading[0], reading[1]), reading[2])
+        last, sent = track.reading, self.readings.sent
+        silence = sent - track.sent > max(REBOOT_SECONDS, self.readings.timing.stale_seconds)
+        leapt = track.follow(reading, sent, bool(on_ground) and not silence)
+        if not (leapt or silence):
+            return
+        self.twins |= track.alternates
+        if frame.kind is not Kind.TOLD:
+            self._unlevelled |= self.position is None or frame.is_down(self.position)
+        origin.restart()
+        if self._satellite:
+            self._satellite.wanted_since = self.readings.received
+        elif last and math.hypot(*reading) <= frame.tolerance and self._may_restart(last, leapt):
+            origin.known = False
+
+    def _may_restart(self, last: Point, leapt: bool) -> bool:
+        """It reads zero after a leap or a silence. Could that mean anywhere but its origin?"""
+        frame, origin = self.frame, self.origin.point
+        if frame.kind in (Kind.EARTH, Kind.TOLD):
+            return False
+        if frame.kind is Kind.OWN or math.dist(origin[:2], frame.origin[:2]) > frame.tolerance:
+            return True
+        at_home = any(math.dist(origin, pad) <= frame.tolerance for pad in frame.pads.values())
+        return leapt or not (at_home or math.hypot(*last) <= 2 * frame.tolerance)
+
+    def _measure(
+        self, satellite: _Satellite, reading: Point, now: float, on_ground: bool | None
+    ) -> None:
+        if (fix := satellite.news(now)) is None or self.twins:
+            return
+        origin, track, placed = self.origin, self.track, self.origin.place(reading)
+        skew = abs(satellite.channel.sent - track.sent) * math.hypot(*track.velocity)
+        apart = math.dist(fix, placed[:2]) > _APART + skew
+        standing = on_ground or (on_ground is None and self.frame.is_down((*fix, placed[2])))
+        doubted, satellite.wanted_since = satellite.wanted_since > -math.inf, -math.inf
+        if track.shift and not on_ground and origin.known:
+            # If the fix stayed where the aircraft was, only the position's frame has moved.
+            east, north, up = track.shift
+            unmoved = math.dist(fix, (placed[0] - east, placed[1] - north))
+            if unmoved > min(track.reach(0), math.dist(fix, placed[:2]) + self.frame.tolerance):
+                return
+            origin.set((fix[0] - reading[0], fix[1] - reading[1], origin.point[2] - up))
+        elif standing or not origin.known or (apart and doubted):
+            if apart:
+                origin.restart()
+            origin.measure(reading, fix)
+        elif apart:
+            satellite.misses += 1
+            return
+        elif math.hypot(*track.velocity[:2]) < _STILL:
+            origin.measure(reading, fix)
+        track.shift, satellite.misses = None, 0
+
+    def _doubt(self, now: float) -> Reason | None:
+        """Why the reading cannot be put on the map, if it cannot."""
+        satellite, track, frame = self._satellite, self.track, self.frame
+        if self.twins:
+            return Code.TWINS.of()
+        if satellite and (satellite.wanted_since > -math.inf or not self.origin.known):
+            cause = satellite.channel.problem(now)
+            return Code.NO_FIX.of(cause=str(cause)) if cause else _REJOINING
+        if not self.origin.known:
+            return Code.UNPLACED.of(orders=" or ".join(frame.placings))
+        if track.shift and track.reading:
+            carried = frame.kind is not Kind.OWN and frame.is_down(self.origin.place(track.reading))
+            if satellite or not carried:
+                return Code.LEAPT.of(metres=round(math.hypot(*track.shift)))
+            track.shift = None
+        return Code.DISAGREES.of() if satellite and satellite.misses > 1 else None
+
+    def _level(self, reading: Point, on_ground: bool | None) -> Reason | None:
+        """Height counts from the pad, or else it is not believed."""
+        if not (on_ground or self._unlevelled):
+            return None
+        placed = self.origin.place(reading)
+        if (floor := self.frame.floor(placed)) is not None:
+            metres = placed[2] - floor
+            if on_ground:
+                self.origin.level(reading, floor)
+            elif metres < -self.frame.tolerance or (
+                on_ground is None and metres > self.frame.tolerance
+            ):
+                if self.problem and self.problem.code is Code.HEIGHT:
+                    return self.problem
+                return Code.HEIGHT.of(metres=round(metres), orders=" or ".join(self.frame.placings))
+        self._unlevelled = False
+        return None

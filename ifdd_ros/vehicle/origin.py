@@ -1,0 +1,50 @@
+"""Where an aircraft's readings count from. It is measured or told, and never guessed."""
+
+import math
+
+from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.vehicle.frame import Frame, Kind
+
+_SAMPLES = 20  # that are averaged
+_ANEW = 3.0  # tolerances: a height this far from the mean starts another
+_STEP = 0.1  # tolerances: a smaller correction is not worth a change
+
+
+class Origin:
+    """`point` is in the site frame. While it is not `known`, it is the last one or the file's."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.point = frame.origin
+        self.known = frame.kind not in (Kind.OWN, Kind.MEASURED)
+        self._least = _STEP * frame.tolerance
+        self._mean = list(frame.origin)
+        self._fixes = self._heights = 0
+
+    def place(self, reading: Point) -> Point:
+        x, y, z = self.point
+        return reading[0] + x, reading[1] + y, reading[2] + z
+
+    def set(self, point: Point) -> None:
+        self.point, self.known, self._mean = point, True, list(point)
+        self.restart()
+
+    def restart(self) -> None:
+        """What was averaged so far may be of another frame."""
+        self._fixes = self._heights = 0
+
+    def measure(self, reading: Point, fix: tuple[float, float]) -> None:
+        """Heights stay over the pad, since a fix's altitude has many meanings."""
+        self._fixes, mean = min(self._fixes + 1, _SAMPLES), self._mean
+        for axis in (0, 1):
+            mean[axis] += (fix[axis] - reading[axis] - mean[axis]) / self._fixes
+        if not self.known or math.dist(mean[:2], self.point[:2]) > self._least:
+            self.point, self.known = (mean[0], mean[1], self.point[2]), True
+
+    def level(self, reading: Point, floor: float) -> None:
+        """It stands on ground that is `floor` high."""
+        if abs(floor - reading[2] - self._mean[2]) > self._least * _ANEW / _STEP:
+            self._heights = 0
+        self._heights, mean = min(self._heights + 1, _SAMPLES), self._mean
+        mean[2] += (floor - reading[2] - mean[2]) / self._heights
+        if abs(mean[2] - self.point[2]) > self._least:
+            self.point = self.point[0], self.point[1], mean[2]

@@ -1,0 +1,59 @@
+"""Who can reach a fleet that we arm: this computer alone, unless SROS 2 is enforced.
+
+ROS's own "localhost only" limits discovery, and still listens on every interface.
+"""
+
+import os
+from pathlib import Path
+
+from ifdd_ros.settings import Settings
+
+_PROFILE = str(Path(__file__).with_name("loopback.xml"))
+_LOOPBACK = {
+    "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
+    "FASTDDS_DEFAULT_PROFILES_FILE": _PROFILE,
+    "SKIP_DEFAULT_XML_FILE": "1",
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # any other adds a transport of its own
+}
+_OLD_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"  # the only name that Fast DDS 2 reads
+_WAYS_IN = (
+    "ROS_STATIC_PEERS",
+    "ROS_LOCALHOST_ONLY",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_SUPER_CLIENT",
+    "ROS2_EASY_MODE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    _OLD_PROFILE,
+)
+CONFINED = (
+    "ROS is bound to this computer, since we arm the aircraft. To reach another computer, enforce "
+    "SROS 2 or set control.launch to crew"
+)
+
+
+def secured() -> bool:
+    """As rcl reads it: spelt in any other way, security is off or optional."""
+    variables = os.environ.get("ROS_SECURITY_ENABLE"), os.environ.get("ROS_SECURITY_STRATEGY")
+    return variables == ("true", "Enforce")
+
+
+def must_confine(settings: Settings) -> bool:
+    return not secured() and any(
+        one.launch(settings.control) != "crew" for one in settings.aircraft
+    )
+
+
+def bind_to_loopback() -> None:
+    """For this process and those that it starts. Call it before `rclpy.init`."""
+    if not Path(_PROFILE).is_file():  # Fast DDS would go on without it
+        raise FileNotFoundError(f"{_PROFILE} is missing: install ifdd_ros again")
+    for name in _WAYS_IN:
+        os.environ.pop(name, None)
+    os.environ.update(_LOOPBACK)
+    if os.environ.get("ROS_DISTRO", "") < "kilted":  # from which on it draws a warning
+        os.environ[_OLD_PROFILE] = _PROFILE
+
+
+def guard(settings: Settings) -> None:
+    if must_confine(settings):
+        bind_to_loopback()

@@ -139,7 +139,7 @@ class Steering:
     def _stream(self, setpoint: Setpoint, now: float) -> None:
         if not self._stream_is_due(now):
             return
-        navigation, (_, _, velocity, _) = self._navigation, setpoint
+        navigation, velocity = self._navigation, setpoint.velocity
         here = navigation.position
         age = now - navigation.heard
         moving = math.hypot(*velocity[:2]) > _MOVING

@@ -1,120 +1,196 @@
-"""The onboard node: one aircraft's goals in, its flight stack's setpoints out."""
+"""The onboard node: ROS round `vehicle.onboard`, for one aircraft or for all on one connection."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from types import SimpleNamespace
+from types import SimpleNamespace as Fields
 from typing import Any
 
-from geometry_msgs.msg import PointStamped, PoseStamped
+import rclpy
+from geometry_msgs.msg import PoseStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import String
 
+from ifdd_ros import links
+from ifdd_ros.airspace import Airspace
 from ifdd_ros.errors import InputError
-from ifdd_ros.fleet import setpoints
-from ifdd_ros.fleet.onboard import Onboard, Setpoint
+from ifdd_ros.links.ros import RosLink, header
 from ifdd_ros.nodes import filling, runtime
-from ifdd_ros.settings import Settings
-from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.settings import Settings, stacks
+from ifdd_ros.settings.schema import nearest
+from ifdd_ros.vehicle.onboard import Onboard
+from ifdd_ros.vehicle.reasons import OK, Reason
+from ifdd_ros.vehicle.wire import ORDER_TOPIC, REPORT_TOPIC, Report
 
-# Best effort matches every publisher, and never delivers an old goal after an outage.
+# Best effort matches every publisher, and never delivers an old order after an outage.
 _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_RECENT = QoSProfile(depth=8, reliability=ReliabilityPolicy.BEST_EFFORT)  # packs share a topic
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_OK, _WARN, _ERROR = b"\x00", b"\x01", b"\x02"
+_RELIABLE = QoSProfile(depth=1)  # which matches every subscriber
+_REPORT_SECONDS = 0.4
+_DISCOVERY_SECONDS = 1.0  # by which a server's goals may be heard before its orders
+_PARTING_SECONDS = 0.5
 
 
-def point(message: Any) -> Point:
+def point(message: Any) -> tuple[float, float, float]:
     return message.x, message.y, message.z
 
 
-class OnboardNode(Node):
-    def __init__(self, settings: Settings, name: str) -> None:
-        if settings.control.mode == "shadow":
-            raise InputError("control.mode: shadow sends no goals, so this node would fly it home")
-        simulation, period = settings.simulation, 1 / settings.onboard.rate_hz
-        slowest = max(period, simulation.period(settings.control)) if simulation.enabled else period
-        self._onboard = onboard = Onboard(settings, name, slowest)
-        settings.onboard.require_separation(onboard.lanes, settings.aircraft)
-        outputs = setpoints.outputs(onboard)
-        super().__init__(f"onboard_{name}")
-        if simulation.owns_clock:
-            self.set_parameters([Parameter("use_sim_time", value=True)])
-        on_clock, steady = (
-            self.get_parameter("use_sim_time").value,
-            runtime.steady_clock(),
+class _Port:
+    """The links' way out to ROS."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self.calls: dict[Any, Any] = {}  # each client's last
+
+    def publisher(self, topic: str, type: str) -> Callable[[Fields], None]:
+        return filling.publisher(self._node, topic, type, _RELIABLE)
+
+    def client(self, service: str, type: str) -> Callable[[Fields, Callable[[Any], None]], None]:
+        kind = runtime.message_type(type, "srv")
+        client: Any = self._node.create_client(kind, service)
+
+        def call(fields: Fields, on_reply: Callable[[Any], None]) -> None:
+            if unanswered := self.calls.get(client):
+                client.remove_pending_request(unanswered)
+            future = self.calls[client] = client.call_async(filling.fill(kind.Request(), fields))
+            future.add_done_callback(lambda done: on_reply(done.result()))
+
+        return call
+
+    def knows(self, type: str) -> bool:
+        try:
+            return bool(runtime.message_type(type))
+        except InputError:
+            return False
+
+    def nanoseconds(self) -> int:
+        return int(self._node.get_clock().now().nanoseconds)
+
+
+class _Station:
+    """One aircraft's topics to and from the server."""
+
+    def __init__(self, node: "OnboardNode", name: str, onboard: Onboard) -> None:
+        self.name, self.onboard = name, onboard
+        self.report: Report | None = None
+        self._node, self._sent, self._first_goal = node, -math.inf, math.inf
+        self._message = String()
+        self._publish = node.create_publisher(String, f"{name}/{REPORT_TOPIC}", _RELIABLE).publish
+        node.create_subscription(String, f"{name}/{ORDER_TOPIC}", self._hear_order, _LATEST)
+        self._goals = node.create_subscription(
+            PoseStamped, f"{name}/goal", self._hear_goal, _LATEST
         )
-        self._timing = self.get_clock() if on_clock else steady
-        self._name, self._refused, self._said = name, 0, ""
-        # A reliable publisher matches every subscriber.
-        self._outputs = [
-            (output.write, filling.publisher(self, output.topic, output.type, QoSProfile(depth=1)))
-            for output in outputs
-        ]
-        for topic, channel in onboard.channels.items():
-            kind = runtime.message_type(channel.type)
-            hear = partial(self._hear_position, topic)
-            self.create_subscription(kind, filling.versioned(topic, kind), hear, _LATEST)
-        self.create_subscription(PoseStamped, f"{name}/goal", self._hear_goal, _LATEST)
-        self.create_subscription(PointStamped, f"{name}/origin", self._hear_origin, _LATCHED)
-        self._diagnose = filling.publisher(
-            self, "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", QoSProfile(depth=1)
-        )
-        self.create_timer(period, self._tick, clock=self._timing)
-        self.create_timer(1.0, self._report, clock=steady)
-        topics = ", ".join(self.resolve_topic_name(output.topic) for output in outputs)
-        self.get_logger().info(f"{name}: {onboard.describe()}; setpoints go to {topics}")
 
-    def _now(self) -> float:
-        return float(self._timing.now().nanoseconds * 1e-9)
-
-    def _hear_position(self, topic: str, message: Any) -> None:
-        self._onboard.receive(topic, message, self._now())
-
-    def _hear_origin(self, message: PointStamped) -> None:
-        self._onboard.anchor(point(message.point))
+    def _hear_order(self, message: String) -> None:
+        self.onboard.hear_text(message.data, self._node.now())
 
     def _hear_goal(self, message: PoseStamped) -> None:
-        self._refused += not self._onboard.aim(point(message.pose.position), self._now())
+        self._first_goal = min(self._first_goal, time.monotonic())
+        if time.monotonic() - self._first_goal > _DISCOVERY_SECONDS:
+            self.onboard.hear_goal(point(message.pose.position), self._node.now())
+
+    def tick(self, now: float) -> None:
+        report = self.onboard.tick(now)
+        if report != self.report:
+            before, self.report, self._sent = self.report, report, -math.inf
+            self._message.data = report.encode()
+            if before is None or before[1:5] != report[1:5]:
+                self._say()
+        if not 0 <= now - self._sent < _REPORT_SECONDS:
+            self._sent = now
+            self._publish(self._message)
+
+    def _say(self) -> None:
+        level, text = self.state()
+        if level == OK:  # rclpy ties a level to each line that logs
+            self._node.get_logger().info(f"{self.name}: {text}")
+        else:
+            self._node.get_logger().warning(f"{self.name}: {text}")
+
+    def state(self) -> tuple[int, str]:
+        report = self.report or Report("")
+        text = report.phase.value.replace("_", " ") + (f" ({report.goal})" if report.goal else "")
+        text += ", holding" if report.holding else ""
+        if report.fault is None:
+            return OK, f"{text}: {report.detail}" if report.detail else text
+        reason = Reason.of_fault(report.fault, report.detail)
+        return reason.level, f"{text}; {reason}"
+
+
+class OnboardNode(Node):
+    def __init__(self, settings: Settings, names: Sequence[str]) -> None:
+        known = [one.name for one in settings.aircraft]
+        for name in names:
+            if name not in known:
+                raise InputError(f"{name}: no such aircraft; {nearest(name, known)}")
+            over_ros = settings.aircraft[known.index(name)].stack in stacks.NAMES
+            if over_ros and settings.control.mode == "shadow":  # a direct link only listens then
+                raise InputError("control.mode: shadow sends no goals, so this would fly it home")
+        air, simulation = Airspace.of(settings), settings.simulation
+        super().__init__(f"onboard_{names[0]}")
+        if simulation.owns_clock:
+            self.set_parameters([Parameter("use_sim_time", value=True)])
+        steady, period = runtime.steady_clock(), 1 / settings.onboard.rate_hz
+        self._timing = self.get_clock() if self.get_parameter("use_sim_time").value else steady
+        self._port = _Port(self)
+        self._stations = []
+        for name, link in links.open_links(settings, names, self._port).items():
+            if isinstance(link, RosLink):
+                self._subscribe(link)
+            onboard = Onboard(settings, known.index(name), link, period, air)
+            self._stations.append(_Station(self, name, onboard))
+            self.get_logger().info(f"{name}: {onboard.describe()}")
+        self._diagnose = self._port.publisher("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+        self._ticker = self.create_timer(period, self._tick, clock=self._timing)
+        self.create_timer(1.0, self._report, clock=steady)
+
+    def now(self) -> float:
+        return float(self._timing.now().nanoseconds * 1e-9)
+
+    def _subscribe(self, link: RosLink) -> None:
+        for name, topic in link.topics.items():
+            kind, qos = runtime.message_type(topic.type), _LATCHED if topic.latched else _RECENT
+            hear = partial(self._hear, link, name)
+            self.create_subscription(kind, filling.versioned(name, kind), hear, qos)
+
+    def _hear(self, link: RosLink, topic: str, message: Any) -> None:
+        link.receive(topic, message, self.now())
 
     def _tick(self) -> None:
-        self._stream(self._onboard.tick(self._now()))
-
-    def _stream(self, setpoint: Setpoint | None) -> None:
-        stamp = self.get_clock().now().nanoseconds
-        for write, publish in self._outputs:
-            if setpoint and (fields := write(setpoint, stamp)):
-                publish(fields)
+        now = self.now()
+        for station in self._stations:
+            station.tick(now)
 
     def _report(self) -> None:
-        onboard, now = self._onboard, self._now()
-        faults = [problem for c in onboard.channels.values() if (problem := c.problem(now))]
-        if self._refused:
-            faults.append("its goals are refused: they lie far outside the site")
-        text, self._refused = "; ".join([onboard.state, *faults]), 0
-        level = _ERROR if faults else _OK if onboard.following else _WARN
-        status = SimpleNamespace(
-            level=level, name=f"{self.get_name()}: flight", message=text, hardware_id=self._name
-        )
-        header = setpoints.header(self.get_clock().now().nanoseconds, "")
-        self._diagnose(SimpleNamespace(header=header, status=[status]))
-        if text != self._said:
-            self._said = text
-            if level == _OK:
-                self.get_logger().info(text)
-            else:
-                self.get_logger().warning(text)
+        statuses = [
+            Fields(
+                level=bytes([level]),
+                name=f"onboard_{station.name}: flight",
+                message=text,
+                hardware_id=station.name,
+            )
+            for station in self._stations
+            for level, text in [station.state()]
+        ]
+        self._diagnose(Fields(header=header(self._port.nanoseconds(), ""), status=statuses))
 
     def destroy_node(self) -> Any:
-        """ArduPilot keeps flying to the last setpoint, so make that one lead home."""
-        if self._onboard.aircraft.stack in setpoints.KEEP_THE_LAST:
-            self._stream(self._onboard.farewell())
-            give_up = time.monotonic() + 0.5
-            for publisher in self.publishers:
-                publisher.wait_for_all_acked(Duration(seconds=max(0.0, give_up - time.monotonic())))
+        """Let each link say its last word, and see it delivered."""
+        self._ticker.cancel()
+        for station in self._stations:
+            station.onboard.close(self.now())
+        give_up = time.monotonic() + _PARTING_SECONDS
+        while time.monotonic() < give_up and not all(c.done() for c in self._port.calls.values()):
+            rclpy.spin_once(self, timeout_sec=0.05)
+        for publisher in self.publishers:
+            publisher.wait_for_all_acked(Duration(seconds=max(0.0, give_up - time.monotonic())))
         return super().destroy_node()
 
 
-def fly(settings: Settings, name: str, ros_args: Sequence[str]) -> None:
-    runtime.run(lambda: OnboardNode(settings, name), settings, ros_args, settings.onboard.priority)
+def fly(settings: Settings, names: Sequence[str], ros_args: Sequence[str]) -> None:
+    runtime.run(lambda: OnboardNode(settings, names), settings, ros_args, settings.onboard.priority)

@@ -1,8 +1,11 @@
-"""What each flight stack publishes, as read in its source."""
+"""What a flight stack publishes. Each one's preset is in its own file, in `links`."""
 
 import dataclasses
+import functools
+import importlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ifdd_ros.settings.sources import (
     PRESET,
@@ -66,6 +69,27 @@ class Stack:
     motor: HealthSource = _UNREPORTED
     camera: HealthSource = _UNREPORTED
     mode: ModeSource = dataclasses.field(default=ModeSource(None, kind="field", armed_field=None))
+
+
+class Preset(NamedTuple):
+    sources: Stack
+    slow: Mapping[str, float] = {}  # seconds between messages, where that is near `stale_seconds`
+    diagnostic_mode: ModeSource | None = None  # for `mode: {kind: diagnostic}`
+    mode_is_optional: bool = False  # it has no other vendor type, so it may fly without this one
+    mode_is_latched: bool = False  # sent on a change, so the last from before we listened counts
+    separation: float = 2.0  # metres, in zones
+    namespace: str | None = None  # where the aircraft's name is none
+
+
+NAMES = ("standard", "mavros", "ardupilot_dds", "px4", "crazyswarm2", "aerostack2")  # over ROS
+
+
+@functools.cache
+def of(stack: str, platform: str | None = None, system_id: int | None = None) -> Preset:
+    """Any other stack is spoken to directly, and its node publishes the standard topics."""
+    link = importlib.import_module(f"ifdd_ros.links.{stack if stack in NAMES else NAMES[0]}")
+    preset: Preset = link.preset(platform, system_id)
+    return preset
 
 
 def _mode(topic: str, type: str, field: str, *ours: str, armed: str = "armed") -> ModeSource:

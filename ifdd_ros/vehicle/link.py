@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from ifdd_ros.settings.geodesy import Point
-
-Reading = Any
+from ifdd_ros.vehicle.readings import Reading
 
 
 class Action(Enum):
@@ -26,6 +25,7 @@ class Setpoint(NamedTuple):
     site: Point
     velocity: Point  # east, north and up: the feed-forward
     heading: float = 0.0  # radians from east, counter-clockwise
+    height: float = 0.0  # over the ground at its nearest pad
 
 
 class Demand(NamedTuple):

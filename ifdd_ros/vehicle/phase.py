@@ -40,6 +40,9 @@ class Fault(str, Enum):
     BLOCKED = "blocked"  # the link will not launch it
     SERVER_SILENT = "server_silent"
 
+    def outranks(self, other: "Fault") -> bool:
+        return list(Fault).index(self) < list(Fault).index(other)
+
     def text(self, detail: str = "") -> str:
         return f"{_WORDS[self]}: {detail}" if detail else _WORDS[self]
 

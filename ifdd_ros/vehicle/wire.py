@@ -91,9 +91,15 @@ def digest(settings: Settings) -> str:
         ],
         "launch": [one.launch(settings.control) for one in settings.aircraft],
         "speeds": [settings.control.cruise_speed, settings.onboard.climb_speed],
-        "lanes": [written["onboard"][key] for key in ("layer_spacing", "separation", "lanes")],
+        "lanes": [
+            written["onboard"][key]
+            for key in ("layer_spacing", "separation", "lanes", "transit_height")
+        ],
         "posts": {
-            name: [post[key] for key in ("position", "latitude", "longitude", "height", "radius")]
+            name: [
+                post[key]
+                for key in ("position", "latitude", "longitude", "height", "radius", "follow")
+            ]
             for name, post in written["posts"].items()
         },
         **{key: written.get(key) for key in ("zones", "fence", "keep_out")},

@@ -1,0 +1,97 @@
+"""Where an aircraft is by its own readings, and its setpoints in their frame."""
+
+import math
+from collections.abc import Iterable
+
+from ifdd_ros.settings import Settings
+from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.vehicle.course import Course
+from ifdd_ros.vehicle.frame import Kind
+from ifdd_ros.vehicle.locator import Locator
+from ifdd_ros.vehicle.readings import Battery, Fix, Position, Reading
+from ifdd_ros.vehicle.reasons import Code
+
+_PARTED_SECONDS = 30.0  # after which it looks again whether two vehicles share its name
+
+
+class Bearings:
+    """After `update`, `here` is where to steer from, and `doubt` why it is not to be relied on."""
+
+    def __init__(self, settings: Settings, index: int, course: Course) -> None:
+        pads = {stand.place or "pad": course.station(stand.place, True) for stand in course.stands}
+        self.here: Point | None = None
+        self.doubt = ""
+        self.charge: float | None = None
+        self._locator = locator = Locator(settings, index, pads)
+        self.origin = locator.origin.point  # of its setpoints
+        self._told: Point | None = None  # the server's last word on that
+        self._levelled = self._guessed = False
+        self._twins_since = math.inf
+
+    @property
+    def reading(self) -> Point | None:
+        """The last one, as it came."""
+        return self._locator.track.reading
+
+    @property
+    def known_origin(self) -> Point | None:
+        origin = self._locator.origin
+        return origin.point if origin.known and self._levelled and not self._guessed else None
+
+    def take(self, readings: Iterable[Reading], now: float) -> None:
+        for reading in readings:
+            if isinstance(reading, Position | Fix):
+                self._locator.take(reading, now)
+            elif isinstance(reading, Battery):
+                self.charge = reading.charge
+
+    def tell(self, origin: Point | None, resting: bool) -> None:
+        """The server's word. No origin moves in flight, so there it counts only for want of one."""
+        locator, told = self._locator, self._told
+        own = locator.origin
+        measures = locator.frame.kind in (Kind.MEASURED, Kind.EARTH)
+        if origin is None:
+            self._told = None
+        elif told is None or origin[:2] != told[:2]:
+            wanting = self._guessed or not own.known or not (told or self._levelled)
+            if not (resting or wanting or locator.problem):
+                return
+            self._told = origin
+            if measures:
+                own.point = own.point if self._levelled else (*own.point[:2], origin[2])
+            else:
+                up = own.point[2] if self._levelled and own.known else origin[2]
+                locator.anchor((origin[0], origin[1], up))
+                self._guessed = False
+
+    def trust_the_file(self) -> None:
+        """With no server to ask and no fix, the declared origin is all that could get it home."""
+        locator = self._locator
+        if locator.frame.kind is Kind.OWN and locator.position is None and not locator.origin.known:
+            locator.anchor(locator.frame.origin)
+            self._guessed = True
+
+    def update(self, now: float, resting: bool, flying: bool, under_way: bool) -> None:
+        locator, charge = self._locator, 1.0 if self.charge is None else self.charge
+        # Only the ground is under the ground.
+        resting |= (
+            not flying and locator.problem is not None and locator.problem.code is Code.HEIGHT
+        )
+        locator.update(now, resting, under_way, charge)
+        problem, shift, reading = locator.problem, locator.track.shift, locator.track.reading
+        self.origin = x, y, z = locator.origin.point
+        if problem is None:
+            self.here, self.doubt = locator.position, ""
+            self._levelled |= resting
+            return
+        self.here, self.doubt = None, str(problem)
+        if locator.twins:
+            self._twins_since = min(self._twins_since, now)
+            if resting and now - self._twins_since > _PARTED_SECONDS:
+                locator.forgive()
+                self._twins_since = math.inf
+        elif flying and shift and reading:
+            # The aircraft cannot have leapt, so its frame has, and its autopilot flies by that.
+            self.origin = x, y, z = x - shift[0], y - shift[1], z - shift[2]
+            if problem.code in (Code.LEAPT, Code.UNPLACED, Code.NO_FIX):
+                self.here = reading[0] + x, reading[1] + y, reading[2] + z

@@ -1,0 +1,180 @@
+"""A setpoint that moves along a route as an aircraft can, and waits for one that lags."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.vehicle.pace import Pace
+
+STILL = 0.0, 0.0, 0.0
+_ACCELERATION = 2.0  # m/s², under the stock limits of ArduCopter and PX4
+_LEAD_SECONDS = 5.0  # of flight: ArduCopter trails a bare position by nearly this much
+_SETTLE_SECONDS = 4.0  # near a corner, after which it is as close as it will come
+_WIDE = 6.0  # times `Pace.low`: the worst hold that still counts as being there
+_SLOWEST_TURN = 0.25  # of full speed; at a sharper corner it stops
+
+
+class _Leg(NamedTuple):
+    start: Point
+    end: Point
+    velocity: Point  # at full speed
+    speed: float
+    seconds: float  # at full speed
+    ramp: float  # seconds from rest to full speed
+    steep: bool  # its climb speed limits it
+    exit: float = 0.0  # the share of full speed at which it takes the corner at the end
+    gate: float = 0.0  # how far it may lag there, and not cut the corner
+
+    def at(self, seconds: float) -> Point:
+        if seconds >= self.seconds:
+            return self.end
+        (x, y, z), (vx, vy, vz) = self.start, self.velocity
+        return x + vx * seconds, y + vy * seconds, z + vz * seconds
+
+    def lag(self, point: Point, here: Point) -> float:
+        """How far `here` is behind `point`. An error to the side is no reason to wait."""
+        vx, vy, vz = self.velocity
+        behind = (point[0] - here[0]) * vx + (point[1] - here[1]) * vy + (point[2] - here[2]) * vz
+        return behind / self.speed
+
+
+def _legs(route: Sequence[Point], pace: Pace) -> list[_Leg]:
+    """The last one first, so that each knows how fast the next may be entered."""
+    legs: list[_Leg] = []
+    near = pace.low / 3
+    for end, start in pairwise(reversed(route)):
+        east, north, up = end[0] - start[0], end[1] - start[1], end[2] - start[2]
+        level, upright = math.hypot(east, north) / pace.cruise, abs(up) / pace.climb
+        if math.dist(start, end) < 1e-6:
+            continue
+        seconds = max(level, upright)
+        velocity = east / seconds, north / seconds, up / seconds
+        speed = math.hypot(*velocity)
+        ramp = speed * pace.second**2 / _ACCELERATION
+        share, gate = 0.0, near
+        if legs:
+            onward = legs[-1]
+            jolt = math.dist(velocity, onward.velocity) * max(pace.period, pace.second / 2)
+            stoppable = math.sqrt(onward.exit**2 + 2 * onward.seconds / onward.ramp)
+            share = min(near / max(jolt, near), stoppable)
+            angle = math.dist(
+                [v / speed for v in velocity], [v / onward.speed for v in onward.velocity]
+            )
+            gate = near * max(1.0, 3 / max(angle, 1e-9) - 2)
+        share = share if share >= _SLOWEST_TURN else 0.0
+        legs.append(_Leg(start, end, velocity, speed, seconds, ramp, upright > level, share, gate))
+    return legs
+
+
+class Guidance:
+    """Give it a route with `turn`, and call `step` on every tick."""
+
+    def __init__(self, pace: Pace, start: Point) -> None:
+        self.point = start
+        self.stalled = 0.0  # seconds for which the aircraft has come no closer
+        self._pace = pace
+        self._legs: list[_Leg] = []  # the one being flown is last
+        self._flown = 0.0  # of that leg, in seconds at full speed
+        self._rate = 0.0  # the share of full speed
+        self._settling = 0.0
+        self._closest = math.inf
+
+    @property
+    def arrived(self) -> bool:
+        return not self._legs
+
+    @property
+    def climbing(self) -> bool:
+        return bool(self._legs) and self._legs[-1].steep and self._legs[-1].velocity[2] > 0
+
+    @property
+    def descending(self) -> bool:
+        """It is on its last leg, and that leads down."""
+        return len(self._legs) == 1 and self._legs[0].steep and self._legs[0].velocity[2] < 0
+
+    def turn(self, plan: Callable[[Point], Sequence[Point]]) -> None:
+        """Take the route that `plan` gives from the first point at which it could stop."""
+        if not (self._legs and self._flown + self._rate):
+            self._legs = _legs(plan(self.point), self._pace)
+            self._begin(0.0)
+            return
+        leg = self._legs[-1]
+        stop = leg.at(self._flown + self._rate**2 * leg.ramp / 2)
+        self._legs, self._closest = _legs([leg.start, *plan(stop)], self._pace), math.inf
+
+    def fall_back(self, here: Point | None) -> None:
+        """Bring the setpoint back to an aircraft that lags, so that it stops as soon as it can."""
+        if here and self._legs:
+            leg = self._legs[-1]
+            lag = max(0.0, leg.lag(self.point, here))
+            self._flown = max(0.0, self._flown - lag / leg.speed)
+            self.point = leg.at(self._flown)
+
+    def step(self, seconds: float, here: Point | None, halt: bool) -> tuple[Point, Point]:
+        """The setpoint and its velocity, `seconds` on. With no position, it flies on by itself."""
+        if self._legs:
+            self._advance(seconds, here)
+        self._watch(seconds, here, halt)
+        if not self._legs:
+            return self.point, STILL
+        leg, (x, y, z), pace = self._legs[-1], self.point, self._pace
+        lag = leg.lag(self.point, here) if here else 0.0
+        rate = self._rate = self._next_rate(leg, max(seconds, pace.period), lag, halt)
+        vx, vy, vz = leg.velocity
+        if not leg.steep:  # on a slope it needs the height of the place where it is
+            z -= vz * max(0.0, lag / leg.speed - pace.second - pace.period)
+        return (x, y, z), (vx * rate, vy * rate, vz * rate)
+
+    def _begin(self, flown: float) -> None:
+        self._flown, self._closest, self._settling, self.stalled = flown, math.inf, 0.0, 0.0
+
+    def _advance(self, seconds: float, here: Point | None) -> None:
+        self._flown += self._rate * seconds
+        while self._legs:
+            leg = self._legs[-1]
+            self.point, beyond = leg.at(self._flown + 1e-9), self._flown - leg.seconds
+            if beyond < -1e-9:
+                return
+            if not self._may_pass(leg, seconds, here):
+                self._flown, self._rate = leg.seconds, 0.0
+                return
+            self._legs.pop()
+            self._rate = self._rate if leg.exit else 0.0
+            self._begin(beyond if leg.exit else 0.0)
+
+    def _may_pass(self, leg: _Leg, seconds: float, here: Point | None) -> bool:
+        if here is None:
+            if leg.exit:
+                return True
+        elif leg.lag(leg.end, here) <= leg.gate:
+            return True
+        elif (left := math.dist(leg.end, here)) > 2 * self._pace.low:
+            stuck = self.stalled > self._pace.wait(3 * _SETTLE_SECONDS)
+            return stuck and not leg.steep and left <= _WIDE * self._pace.low
+        self._settling += seconds
+        return self._settling > self._pace.wait(_SETTLE_SECONDS)
+
+    def _next_rate(self, leg: _Leg, seconds: float, lag: float, halt: bool) -> float:
+        """The most that it can keep up for `seconds`, and still brake for the corner."""
+        change, left = seconds / leg.ramp, leg.seconds - self._flown
+        if left <= 0:
+            return 0.0
+        braking = math.sqrt(change**2 / 4 + leg.exit**2 + 2 * left / leg.ramp) - change / 2
+        corner = max(braking, leg.exit) if leg.exit else min(braking, left / seconds)
+        leash = leg.speed * self._pace.wait(_LEAD_SECONDS) + 2 * self._pace.low
+        wanted = self._rate - change if halt else self._rate + change
+        return max(0.0, min(1.0, wanted, corner, 4 * (1 - lag / leash)))
+
+    def _watch(self, seconds: float, here: Point | None, halt: bool) -> None:
+        """Progress is a second's flight towards the leg's end, or keeping near a resting point."""
+        pace, self.stalled = self._pace, self.stalled + seconds
+        if here is None or halt or not self._legs:
+            self._closest = math.inf
+            if here is None or math.dist(here, self.point) <= _WIDE * pace.low:
+                self.stalled = 0.0
+            return
+        leg = self._legs[-1]
+        if (left := math.dist(here, leg.end)) < self._closest - leg.speed * pace.second:
+            self._closest, self.stalled = left, 0.0

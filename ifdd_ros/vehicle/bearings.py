@@ -18,7 +18,8 @@ class Bearings:
     """After `update`, `here` is where to steer from, and `doubt` why it is not to be relied on."""
 
     def __init__(self, settings: Settings, index: int, course: Course) -> None:
-        pads = {stand.place or "pad": course.station(stand.place, True) for stand in course.stands}
+        places = (stand.place for stand in course.stands if not stand.perch)
+        pads = {place or "pad": course.station(place, True) for place in places}
         self.here: Point | None = None
         self.doubt = ""
         self.charge: float | None = None

@@ -21,6 +21,7 @@ from ifdd_ros.vehicle.phase import Fault, Phase
 ARM_SECONDS, TAKE_OFF_SECONDS, STALL_SECONDS, LAND_SECONDS, DISARM_SECONDS = 8, 10, 20, 20, 15
 _GROUND_SECONDS = 4.0  # of getting no lower, on the way down to a pad
 _TELLING_SECONDS = 2.0  # for which a fault is reported on the ground, at least
+_LEVELLING_SECONDS = 1.0  # on its pad before a launch, in which its height is taken
 _SMOOTHING_SECONDS = 1.5
 _LEEWAY = 1.6  # how much farther it must be to leave a pad than to reach it
 _ASTRAY = 6.0  # times `Pace.low`, from the setpoint of a landing
@@ -156,11 +157,12 @@ class Sortie:
     def _ready(self, moment: Moment) -> Wish | None:
         if self.fault and moment.task.withdrawn and self._after(_TELLING_SECONDS):
             self.fault = None
+        settled = self._seconds >= _LEVELLING_SECONDS * self._pace.second
         if self._left_the_ground(moment):
             self._enter(Phase.UNKNOWN)
         elif self._steady and not self._course.under(self._steady, _LEEWAY):
             self._enter(Phase.DOWN)
-        elif self._may_launch(moment) and not self.blocker(moment.autopilot):
+        elif settled and self._may_launch(moment) and not self.blocker(moment.autopilot):
             self._enter(Phase.ARM)
         elif self._armed_late(moment.autopilot):
             self._enter(Phase.DISARM)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ifdd_ros.airspace.geometry import Floats, Spot
+from ifdd_ros.airspace.geometry import Spot, nearest_on_legs
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Datum
@@ -37,7 +37,7 @@ class Room:
         """`pads` are by their key in the file. The margin shrinks to suit them, down to `least`."""
         from shapely import geometry, ops, prepared
 
-        self._geometry, self._ops = geometry, ops
+        self._geometry = geometry
         keys = [f"keep_out[{index}]" for index in range(len(fence.keep_out))]
         areas = [_polygon(*entry) for entry in zip(keys, fence.keep_out, strict=True)]
         self._inside = _polygon("fence", fence.outline) if fence.outline else None
@@ -53,12 +53,20 @@ class Room:
             margin = min(margin, 0.99 * edge)
         shrunk = allowed.buffer(-margin, **_MITRED)
         first = geometry.Point(next(iter(pads.values())))
-        self._free = min(getattr(shrunk, "geoms", [shrunk]), key=first.distance)
-        if self._free.is_empty:
+        free = min(getattr(shrunk, "geoms", [shrunk]), key=first.distance)
+        if free.is_empty:
             raise InputError(f"fence.polygon: leaves no room to fly {margin:.2g} m inside it")
         # A little wider, so that a leg along an edge counts as inside.
-        self._lenient = prepared.prep(self._free.buffer(margin / 100, **_MITRED))
-        self.corners = _turning_corners(geometry.polygon.orient(self._free))
+        self._lenient = prepared.prep(free.buffer(margin / 100, **_MITRED))
+        free = geometry.polygon.orient(free)
+        rings = [np.array(ring.coords)[:-1] for ring in (free.exterior, *free.interiors)]
+        before, corners, after = (
+            np.concatenate([np.roll(r, k, 0) for r in rings]) for k in (1, 0, -1)
+        )
+        self._edges = corners, after
+        # A shortest way turns only at the corners that jut into the room.
+        into, out = corners - before, after - corners
+        self.corners = corners[into[:, 0] * out[:, 1] < into[:, 1] * out[:, 0]]
 
     def allows(self, spot: Spot) -> bool:
         return bool(self._allowed.covers(self._geometry.Point(spot)))
@@ -73,13 +81,14 @@ class Room:
         """The nearest spot in the room. The way there crosses no edge, if any such way exists."""
         if self.has(spot):
             return spot
-        nearest = self._ops.nearest_points(self._free, self._geometry.Point(spot))[0]
-        found = nearest.x, nearest.y
-        rings = (self._free.exterior, *self._free.interiors)
-        if not self.allows(spot) or self.is_open(spot, found):
-            return found
-        corners = sorted((c for r in rings for c in r.coords), key=lambda c: math.dist(c, spot))
-        return next((corner for corner in corners if self.is_open(spot, corner)), found)
+        starts, ends = self._edges
+        apart, shares = nearest_on_legs(spot, starts, ends)
+        feet = (starts + shares[:, None] * (ends - starts))[apart.argsort()].tolist()
+        ways = (
+            (foot for foot in feet if self.is_open(spot, foot)) if self.allows(spot) else iter(())
+        )
+        east, north = next(ways, feet[0])
+        return east, north
 
     def is_open(self, a: Spot, b: Spot) -> bool:
         """Whether a leg crosses no edge, however near it comes."""
@@ -107,13 +116,3 @@ def _polygon(key: str, outline: Sequence[Spot]) -> Any:
             f"it ({validation.explain_validity(polygon)})"
         )
     return polygon
-
-
-def _turning_corners(polygon: Any) -> Floats:
-    """The corners that jut into it, since a shortest way turns at no other."""
-    found = []
-    for ring in (polygon.exterior, *polygon.interiors):
-        corners = np.array(ring.coords)[:-1]
-        before, after = corners - np.roll(corners, 1, 0), np.roll(corners, -1, 0) - corners
-        found.append(corners[before[:, 0] * after[:, 1] < before[:, 1] * after[:, 0]])
-    return np.concatenate(found)

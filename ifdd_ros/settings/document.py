@@ -4,8 +4,10 @@ Scalars stay text, and the schema gives them their type: YAML's own guesses read
 string, `off` as false and `007` as seven.
 """
 
+import json
 import math
 import re
+import shlex
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, ClassVar
@@ -22,6 +24,15 @@ MAX_CHARACTERS = 4096  # of one value
 _YAML = "tag:yaml.org,2002:"
 _TAGS = {_YAML + name for name in ("null", "merge", "str", "seq", "map")}
 _NO_TEXT = re.compile("[\0\ud800-\udfff]")  # escapes can spell these, and no path can hold them
+PLAN, WAYPOINTS = "a QGroundControl plan", "a Mission Planner waypoint file"
+KML, KMZ, GEOJSON = "KML", "KMZ", "GeoJSON"
+_OTHER_TOOLS = {
+    PLAN: r'\s*\{.*"(fileType|groundStation)"\s*:',
+    GEOJSON: r'\s*\{.*"(coordinates|features|geometry|geometries)"\s*:',
+    WAYPOINTS: r"\s*QGC\s+WPL",
+    KML: r"\s*(?=<).*<(\w+:)?(kml|Placemark)\b",
+    KMZ: r"PK\x03\x04.*\.kml",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -84,10 +95,25 @@ def parse(text: str | bytes) -> Any:
         raise InputError(f"not YAML text in UTF-8: {str(error).splitlines()[0]}") from error
 
 
+def text_of(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def made_by_another_tool(data: bytes) -> str | None:
+    """Which of the kinds that `init` reads a file is, by its content."""
+    text = text_of(data)
+    return next((kind for kind, start in _OTHER_TOOLS.items() if re.match(start, text, re.S)), None)
+
+
 def read(path: str | Path) -> Any:
     try:
         with files.expanded(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
+        if kind := made_by_another_tool(data):
+            raise InputError(
+                f"this is {kind}, not a mission file: make one from it with "
+                f"`ifdd-ros init {shlex.quote(str(path))} --out site.yaml`"
+            )
         if len(data) > MAX_BYTES:
             raise InputError(f"larger than the limit of {MAX_BYTES // 1024} kB")
         return parse(data)

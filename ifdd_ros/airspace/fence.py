@@ -1,6 +1,5 @@
 """The fence and the keep-out areas. Only a site that has a polygon imports Shapely."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

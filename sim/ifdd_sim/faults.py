@@ -89,7 +89,7 @@ def _act(craft: Craft, now: float) -> None:
         elif kind == "refused_arming":
             autopilot.refusal = None if over else "PreArm: compass not healthy"
         elif kind in ("takeover", "failsafe"):  # it is handed back only once it is down
-            over &= down or not body.airborne
+            over &= down
             if over:
                 autopilot.set_mode(Mode.GUIDED if autopilot.firmware.modeless else Mode.HOLD)
             elif down:

@@ -26,7 +26,7 @@ class Pool:
 
     def __init__(self, spares: float, chargers: float, rate: float) -> None:
         """`spares` and `chargers` may be infinite; `rate` is the share of a pack in a second."""
-        self.full = spares
+        self.full, self.has_idle_bays = spares, spares < chargers
         self.charging: list[float] = []  # the fullest first
         self._chargers, self._rate = chargers, rate
 
@@ -189,10 +189,10 @@ class Ground:
             craft.powered, stand.left = False, max(stand.left, _BOOT_SECONDS)
 
     def _find_pack(self, stand: Stand) -> bool:
-        """With no spare pack at all, its own goes on the charger."""
+        """Its own comes out at the swap, or at once for a charger that would stand idle."""
         pool, craft = self.pool, stand.craft
         found = pool.take()
-        if not stand.packless and (found or not pool.charging):
+        if not stand.packless and (found or pool.has_idle_bays):
             pool.put(craft.pack.charge)
             stand.packless = craft.held = True
         stand.packless &= not found

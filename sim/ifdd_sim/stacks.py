@@ -19,7 +19,14 @@ from ifdd_sim.craft import Craft
 NAN = math.nan
 OK, ERROR = b"\x00", b"\x02"
 _FRAMES = {"ardupilot_dds": "base_link", "aerostack2": "earth", "crazyswarm2": "world"}
-_GUIDED, _LOITER = 4, 5  # ArduCopter's mode numbers
+_COPTER_MODES = {Mode.GUIDED: 4, Mode.HOLD: 5, Mode.PILOT: 5, Mode.RETURN: 6, Mode.LAND: 9}
+PX4_MODES = {
+    Mode.GUIDED: "OFFBOARD",
+    Mode.HOLD: "POSCTL",
+    Mode.PILOT: "POSCTL",
+    Mode.RETURN: "AUTO.RTL",
+    Mode.LAND: "AUTO.LAND",
+}
 _MOTORS = "motor outputs / control"
 
 
@@ -49,6 +56,7 @@ class Stack:
         self._aircraft, self._craft, self._datum = aircraft, craft, datum
         self._name, self._sources = aircraft.stack, aircraft.sources()
         self._parts = {"motor": self._sources.motor, "camera": self._sources.camera}
+        self._fixed: tuple[Stamped | None, tuple[float, float]] = None, (0.0, 0.0)  # the last
 
     def writer(self, role: str, source: Source) -> Writer:
         writers: dict[str, Writer] = {
@@ -107,7 +115,7 @@ class Stack:
 
     def _crazyflie_status(self, now: Stamped) -> list[Any]:
         volts = now.volts if now.charge >= 0 else 0.0
-        return [Fields(header=self._header(now), battery_voltage=volts)]
+        return [Fields(header=self._header(now), battery_voltage=volts, supervisor_info=0)]
 
     def _pose(self, now: Stamped) -> list[Any]:
         (x, y, z), half = now.local, self._craft.body.heading / 2
@@ -121,19 +129,21 @@ class Stack:
         east, north, up = now.local if valid else (0.0, 0.0, 0.0)
         return _px4(now, x=north, y=east, z=-up, xy_valid=valid, z_valid=valid)
 
-    def _geodetic(self, now: Stamped) -> tuple[float, float] | None:
+    def geodetic(self, now: Stamped) -> tuple[float, float] | None:
         if self._datum is None or math.isnan(now.site[0]):
             return None
-        return self._datum.to_geodetic(*now.site[:2])
+        if self._fixed[0] is not now:
+            self._fixed = now, self._datum.to_geodetic(*now.site[:2])
+        return self._fixed[1]
 
     def _fix(self, now: Stamped) -> list[Any]:
-        fix = self._geodetic(now)
+        fix = self.geodetic(now)
         latitude, longitude = fix or (0.0, 0.0)
         header, status = self._header(now), Fields(status=0 if fix else -1)
         return [Fields(header=header, status=status, latitude=latitude, longitude=longitude)]
 
     def _px4_fix(self, now: Stamped) -> list[Any]:
-        fix = self._geodetic(now)
+        fix = self.geodetic(now)
         return _px4(now, lat=fix[0], lon=fix[1]) if fix else []
 
     def _works(self, part: str) -> bool:
@@ -177,15 +187,18 @@ class Stack:
         return self._craft.autopilot.mode is Mode.GUIDED
 
     def _mode_name(self) -> str:
-        return "OFFBOARD" if self._ours else "POSCTL"
+        return PX4_MODES[self._craft.autopilot.mode]
 
     def _mavros_state(self, now: Stamped) -> list[Any]:
         armed, mode = self._craft.autopilot.armed, self._mode_name()
         return [Fields(header=self._header(now), connected=True, armed=armed, mode=mode)]
 
     def _ardupilot_status(self, now: Stamped) -> list[Any]:
-        mode = _GUIDED if self._ours else _LOITER
-        return [Fields(header=self._header(now), armed=self._craft.autopilot.armed, mode=mode)]
+        autopilot = self._craft.autopilot
+        status = Fields(header=self._header(now), armed=autopilot.armed)
+        status.mode, status.failsafe = _COPTER_MODES[autopilot.mode], autopilot.mode is Mode.RETURN
+        status.flying = self._craft.body.airborne
+        return [status]
 
     def _px4_failsafe(self, now: Stamped) -> list[Any]:
         return _px4(now, fd_motor_failure=not self._craft.motor_ok)

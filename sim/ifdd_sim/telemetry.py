@@ -21,14 +21,14 @@ def stamp(seconds: float) -> Fields:
 
 
 class Telemetry:
-    """Sensor faults show in `sensed`, as heard on board; radio faults only in what `send` gives."""
+    """Sensor faults show in `samples`, as read on board; radio faults only in what `send` gives."""
 
     def __init__(
         self, aircraft: Aircraft, craft: Craft, datum: Datum | None, stale_seconds: float
     ) -> None:
         self.stack = Stack(aircraft, craft, datum)
         self.types: dict[str, str] = {}
-        self.sensed: list[Message] = []
+        self.samples: list[Stamped] = []
         self._writers: dict[str, Writer] = {}
         for role, source in vars(aircraft.sources()).items():
             if source.topic and source.topic not in self.types and (datum or role != "fix"):
@@ -40,17 +40,17 @@ class Telemetry:
 
     def send(self, now: float, time: Fields) -> list[Message]:
         craft = self._craft
-        self.sensed = self._write(Stamped(time, *craft.sense())) if craft.powered else []
-        if not (craft.faults or self._late):
-            return self.sensed
+        self.samples = [Stamped(time, *craft.sense())] if craft.powered else []
         if "twin" in craft.faults:
             self._twin_last = not self._twin_last
-            twin = self._write(self._twin(time))
-            self.sensed = self.sensed + twin if self._twin_last else twin + self.sensed
-        return self._over_the_radio(now)
-
-    def _write(self, sample: Stamped) -> list[Message]:
-        return [(topic, one) for topic, write in self._writers.items() for one in write(sample)]
+            self.samples.insert(self._twin_last, self._twin(time))
+        messages = [
+            (topic, message)
+            for sample in self.samples
+            for topic, write in self._writers.items()
+            for message in write(sample)
+        ]
+        return self._over_the_radio(messages, now) if craft.faults or self._late else messages
 
     def _twin(self, time: Fields) -> Stamped:
         """Another vehicle, which stands far off and goes by the same name."""
@@ -61,9 +61,9 @@ class Telemetry:
         local = site[0] - origin[0], site[1] - origin[1], z - origin[2]
         return Stamped(time, local, site, (0.0, 0.0, 0.0), 1.0, craft.pack.curve[-1][0])
 
-    def _over_the_radio(self, now: float) -> list[Message]:
+    def _over_the_radio(self, messages: list[Message], now: float) -> list[Message]:
         faults = self._craft.faults
-        messages = [] if "link_loss" in faults else self.sensed
+        messages = [] if "link_loss" in faults else messages
         if "dropout" in faults:  # one topic, or all of them
             topics = list(self.types)
             pick = math.floor(faults["dropout"].luck * (len(topics) + 1))

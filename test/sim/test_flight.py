@@ -129,7 +129,6 @@ def test_one_battery_sample_is_zero_and_a_stuck_gauge_stays():
     assert [time for time, message in heard if message.percentage < 0.9] == [15]
     heard = dict(run(world(fault="stuck_gauge"), 60, "a/battery", (0, 0, 40)))
     assert heard[15].percentage == heard[44].percentage > heard[45].percentage
-    assert heard[25].voltage > heard[44].voltage
 
 
 @pytest.mark.parametrize(

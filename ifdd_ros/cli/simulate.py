@@ -1,6 +1,7 @@
 """`ifdd-ros simulate`"""
 
 import argparse
+from typing import Any
 
 from ifdd_ros.cli import common, node_arguments
 
@@ -16,6 +17,23 @@ def run(args: argparse.Namespace) -> None:
     from ifdd_ros.nodes.simulator import simulate
 
     status = simulate(settings, node_arguments.ros_arguments(args))
-    del status["recent"]
-    text = "{steps:,} steps, reward {total_reward:,.0f}, coverage {coverage:.1%}, {crashes} crashes"
-    common.emit(args, status, text.format(**status))
+    status.pop("recent", None)
+    common.emit(args, status, in_words(status))
+
+
+def in_words(status: dict[str, Any]) -> str:
+    """The simulator's status, in a line."""
+    if "total_reward" in status:
+        parts = ["{steps:,} steps, reward {total_reward:,.0f}, coverage {coverage:.1%}"]
+    else:
+        parts = [
+            f"{status['seconds'] / 3600:.1f} hours",
+            "{sorties} sorties, coverage {coverage:.1%}",
+        ]
+        parts += ["longest gap {longest_gap_seconds:.0f} s"]
+    parts += ["{crashes} crashes"]
+    if status.get("closest_approach_metres") is not None:
+        parts += ["closest approach {closest_approach_metres:.1f} m"]
+    if status.get("fence_breaches"):
+        parts += ["{fence_breaches} breaches of the fence"]
+    return ", ".join(parts).format(**status)

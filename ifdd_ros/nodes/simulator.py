@@ -1,32 +1,41 @@
 """The simulator node: a fleet behind the same topics as a real one."""
 
+import contextlib
 import json
+import math
 import time
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from geometry_msgs.msg import PointStamped, PoseStamped
+from geometry_msgs.msg import PoseStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from std_msgs.msg import String
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.fleet.onboard_simulated import SimulatedFleet
+from ifdd_ros.fleet.simulated import People, SimulatedFleet
+from ifdd_ros.fleet.snapshot import Snapshot
 from ifdd_ros.nodes import filling, runtime
 from ifdd_ros.nodes.inputs import unheard_modes
-from ifdd_ros.nodes.onboard import point
 from ifdd_ros.nodes.outputs import latched
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.vehicle.wire import ORDER_TOPIC, REPORT_TOPIC, Order, Report
+from ifdd_sim.stacks import Stack
 from ifdd_sim.telemetry import Message, stamp
-from ifdd_sim.world import Lockstep, World
+from ifdd_sim.world import Flight, Lockstep, World
+
+if TYPE_CHECKING:
+    from ifdd_sim.mavlink import Faces
 
 _STATUS_SECONDS = 0.1
 _PATIENCE = 0.5  # seconds of the wall clock to wait for the server
-_DISCOVERY_SECONDS = 10.0
+_CREEP = 0.1  # between the clock's ticks, until a server has found it
+_POLL = 0.005  # a faster clock is driven by the server's answers
+_LATEST = QoSProfile(depth=1)
 _SLOWEST, _DOUBLINGS = 4.0, 8  # a ramp's first steps a second, and how often that doubles
 
 
@@ -42,6 +51,8 @@ class Simulator(Node):
         self._senders: dict[str, Callable[[Any], None]] = {}
         absent = unheard_modes(settings)
         for one, radio in zip(settings.aircraft, world.radios, strict=True):
+            if one.stack == "mavlink" and settings.simulation.onboard == "external":
+                continue  # its onboard node publishes these
             # Flight stacks publish best effort; lockstep, on the standard stack, must lose nothing.
             qos = QoSProfile(depth=64)
             if one.stack != "standard":
@@ -71,76 +82,150 @@ class Simulator(Node):
         return super().destroy_node()
 
 
+class _Clock:
+    """The pace of /clock. It waits for a busy server, which would otherwise see gaps."""
+
+    def __init__(self, node: Node, settings: Settings, period: float) -> None:
+        self._send = filling.publisher(node, "/clock", "rosgraph_msgs/msg/Clock", _LATEST)
+        self.interval = period / settings.simulation.speed  # on the wall clock
+        self._window = max(period, 1 / settings.control.rate_hz) - 1e-9
+        self._now = self._answered = 0.0  # simulated
+        self._sent = self._due = -math.inf
+
+    def answer(self) -> None:
+        self._answered = self._now
+
+    def is_due(self, waiting: bool) -> bool:
+        wall = time.monotonic()
+        if waiting or self._now - self._answered >= self._window:
+            return wall >= max(self._due, self._sent + (_CREEP if waiting else _PATIENCE))
+        return wall >= self._due
+
+    def send(self, now: float) -> None:
+        self._now, self._sent = now, time.monotonic()
+        self._due = max(self._due, self._sent - _CREEP) + self.interval
+        self._send(SimpleNamespace(clock=stamp(now)))
+
+
 class FlightSimulator(Simulator):
     """Continuous flight: in real time, or at another speed on /clock."""
 
-    def __init__(self, settings: Settings) -> None:
-        simulation = settings.simulation
-        self._period = simulation.period(settings.control)
-        self._fleet = SimulatedFleet(settings, self._period)
-        super().__init__(settings, self._fleet.world)
-        self._window = 2 * max(self._period, 1 / settings.control.rate_hz)
-        self._answered, self._answered_at = 0.0, -_PATIENCE
-        self._ticked, self._epoch = time.monotonic(), time.time() - time.monotonic()
-        best_effort = qos_profile_sensor_data
-        for index, (one, radio) in enumerate(
-            zip(settings.aircraft, self.world.radios, strict=True)
-        ):
-            hear_goal, hear_origin = (
-                partial(self._hear_goal, index),
-                partial(self._hear_origin, index),
-            )
-            self.create_subscription(PoseStamped, f"{one.name}/goal", hear_goal, best_effort)
-            if simulation.onboard == "builtin":
-                self.create_subscription(PointStamped, f"{one.name}/origin", hear_origin, latched())
-            else:
-                topic, type_name = radio.stack.setpoint_topic()
-                kind = runtime.message_type(type_name)
-                self.create_subscription(
-                    kind, filling.versioned(topic, kind), radio.stack.obey, best_effort
-                )
-        self._origins: list[Point | None] = [None] * len(settings.aircraft)
-        self._builtin = simulation.onboard == "builtin"
-        tick = self._tick_in_real_time
-        if simulation.owns_clock:
-            tick = self._tick_on_own_clock
-            self._send_clock = filling.publisher(
-                self, "/clock", "rosgraph_msgs/msg/Clock", QoSProfile(depth=1)
-            )
-        self.create_timer(max(1e-4, self._period / simulation.speed), tick, clock=self._steady)
+    world: Flight
 
-    def _hear_origin(self, index: int, message: PointStamped) -> None:
-        self._origins[index] = point(message.point)
+    def __init__(self, settings: Settings) -> None:
+        simulation, world = settings.simulation, Flight(settings, waiting=True)
+        self._period = simulation.period(settings.control, watch=bool(settings.posts))
+        builtin = simulation.onboard == "builtin"
+        self._fleet = SimulatedFleet(world, self._period) if builtin else None
+        self._faces = None if builtin else _faces(world)
+        super().__init__(settings, world)
+        self._people = People(world, self._operator() if simulation.operator else None)
+        self._orders: list[tuple[str, Order | None]] = [("", None)] * len(world.fleet)
+        self._goals = []
+        for index, one in enumerate(settings.aircraft):
+            hear_goal = partial(self._hear_goal, index)
+            self._goals.append(self._listen(PoseStamped, f"{one.name}/goal", hear_goal))
+            self._listen(String, f"{one.name}/{ORDER_TOPIC}", partial(self._hear_order, index))
+            if builtin:
+                self._add_reports(f"{one.name}/{REPORT_TOPIC}")
+            elif one.stack != "mavlink":
+                self._take_setpoints(world.radios[index].stack)
+        self._listen(String, "policy_server/snapshot", self._hear_snapshot)
+        self._ticked, self._epoch = time.monotonic(), time.time() - time.monotonic()
+        self._pace = _Clock(self, settings, self._period) if simulation.owns_clock else None
+        interval = max(self._pace.interval, _POLL) if self._pace else self._period
+        self.create_timer(interval, self._tick, clock=self._steady)
+
+    def _listen(self, kind: Any, topic: str, hear: Callable[[Any], None]) -> Any:
+        return self.create_subscription(kind, topic, hear, qos_profile_sensor_data)
+
+    def _add_reports(self, topic: str) -> None:
+        publish, message = self.create_publisher(String, topic, _LATEST).publish, String()
+        encode = lru_cache(maxsize=1)(Report.encode)
+
+        def send(report: Report) -> None:
+            message.data = encode(report)
+            publish(message)
+
+        self._senders[topic] = send
+
+    def _take_setpoints(self, stack: Stack) -> None:
+        for count, (topic, name) in enumerate(stack.setpoint_topics().items()):
+            with contextlib.suppress(*[InputError] * bool(count)):  # its package is optional
+                kind = runtime.message_type(name)
+                self._listen(kind, filling.versioned(topic, kind), stack.obey)
+
+    def _operator(self) -> Callable[[str, str], None]:
+        publish = self.create_publisher(String, "policy_server/orders", 10).publish
+        return lambda order, name: publish(
+            String(data=json.dumps({"order": order, "name": name, "by": "the simulator"}))
+        )
+
+    def _hear_snapshot(self, message: String) -> None:
+        with contextlib.suppress(ValueError):
+            self._people.read(Snapshot.decode(message.data))
+
+    def _hear_order(self, index: int, message: String) -> None:
+        while self._goals:  # they say nothing more, and cost both ends
+            self.destroy_subscription(self._goals.pop())
+        text, order = self._orders[index]
+        if message.data != text:
+            with contextlib.suppress(ValueError):
+                _, order = self._orders[index] = message.data, Order.decode(message.data)
+        if self._fleet and order:
+            self._fleet.hear(index, order)
+        self._answered(index == len(self._orders) - 1)
 
     def _hear_goal(self, index: int, message: PoseStamped) -> None:
-        sent = message.header.stamp
-        self._answered, self._answered_at = sent.sec + sent.nanosec * 1e-9, time.monotonic()
-        self._fleet.command(index, point(message.pose.position), self._origins[index])
+        if self._fleet:
+            self._fleet.hear_goal(index, _point(message))
+        self._answered(index == len(self._orders) - 1)
 
-    def _tick_in_real_time(self) -> None:
-        now = time.monotonic()
-        seconds, self._ticked = min(now - self._ticked, 4 * self._period), now
-        self._advance(seconds, self._epoch + now - seconds - self.world.time)
+    def _answered(self, in_full: bool) -> None:
+        self.world.waiting = False
+        if self._pace and in_full:
+            self._pace.answer()
+            self._tick()
 
-    def _tick_on_own_clock(self) -> None:
-        """The clock waits for a busy server, which would otherwise see a flight full of gaps."""
-        now = time.monotonic()
-        ahead = self.world.time - self._answered >= self._window
-        if ahead and now - self._answered_at < _PATIENCE:
-            return
-        if not self._answered and now - self._ticked < _DISCOVERY_SECONDS:
-            self._answered_at = now - _PATIENCE * 0.8  # it creeps until a server has found it
-        self._advance(self._period, 0.0)
-        self._send_clock(SimpleNamespace(clock=stamp(self.world.time)))
+    def _tick(self) -> None:
+        if self._pace is None:
+            now = time.monotonic()
+            seconds, self._ticked = min(now - self._ticked, 4 * self._period), now
+            self._advance(seconds, self._epoch + now - seconds - self.world.time)
+        elif self._pace.is_due(self.world.waiting):
+            self._advance(self._period, 0.0)
+            self._pace.send(self.world.time)
 
     def _advance(self, seconds: float, epoch: float) -> None:
-        if self._builtin:
+        world = self.world
+        if world.over:
+            runtime.stop.set()
+        elif self._fleet:
             self._send(self._fleet.advance(seconds, epoch))
         else:
-            self._fleet.world.advance(seconds)
-            self._send(self.world.telemetry(epoch + self.world.time))
-        if self._fleet.world.over:
-            runtime.stop.set()
+            world.advance(seconds)
+            self._send(world.telemetry(epoch + world.time))
+            if self._faces:
+                self._faces.step(world.time)
+
+    def destroy_node(self) -> Any:
+        if self._faces:
+            self._faces.close()
+        return super().destroy_node()
+
+
+def _faces(world: Flight) -> "Faces | None":
+    """Only a fleet that speaks MAVLink needs pymavlink."""
+    if all(one.stack != "mavlink" for one in world.settings.aircraft):
+        return None
+    from ifdd_sim.mavlink import Faces
+
+    return Faces(world.settings, world)
+
+
+def _point(message: PoseStamped) -> Point:
+    at = message.pose.position
+    return at.x, at.y, at.z
 
 
 class LockstepSimulator(Simulator):
@@ -160,7 +245,7 @@ class LockstepSimulator(Simulator):
     def _hear_goal(self, index: int, message: PoseStamped) -> None:
         sent = message.header.stamp
         if (sent.sec, sent.nanosec) == (self._stamp.sec, self._stamp.nanosec):
-            self._goals[index] = point(message.pose.position)
+            self._goals[index] = _point(message)
             self._step_if_answered()
 
     def _step_if_answered(self) -> None:

@@ -92,9 +92,13 @@ class SimulationSettings:
     def owns_clock(self) -> bool:
         return self.enabled and self.speed != 1
 
-    def period(self, control: ControlSettings) -> float:
+    def period(self, control: ControlSettings, watch: bool = False) -> float:
         """Simulated seconds between two rounds of telemetry."""
         needed = max(10 / self.speed, 5 / control.stale_seconds, 40 / control.step_seconds)
+        if self.onboard == "external":
+            needed = max(needed, 5.0)
+        elif watch:  # which is long, and so is rehearsed with no more than the server needs
+            needed = max(10 / self.speed, 2 / control.stale_seconds, 1.0)
         return 1 / (self.telemetry_hz or min(1000.0, needed))
 
     def confine(self, aircraft: Iterable[Aircraft]) -> list[str]:

@@ -75,7 +75,7 @@ class Stand:
     craft: Craft
     pad: Point
     random: random.Random
-    shared_frame: bool  # its position counts from the site's origin, whatever reboots
+    origin: Point | None  # where its position counts from, if no reboot moves that
     job: Job = Job.NONE
     left: float = 0.0  # seconds
     packless: bool = False  # its pack is on a charger, and no other is full yet
@@ -225,5 +225,5 @@ class Ground:
     @staticmethod
     def _reboot(stand: Stand) -> None:
         stand.craft.autopilot.reboot()
-        if stand.shared_frame:
-            stand.craft.autopilot.origin = (0.0, 0.0, 0.0)
+        if stand.origin:
+            stand.craft.autopilot.origin = stand.origin

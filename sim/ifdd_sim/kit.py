@@ -6,7 +6,7 @@ from ifdd_ros.airspace import Airspace
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.site import Aircraft, ControlSettings
 from ifdd_ros.settings.watch import Performance
-from ifdd_sim.autopilot import ARDUCOPTER, PLAIN, PX4
+from ifdd_sim.autopilot import ARDUCOPTER, PLAIN, PX4, Firmware
 from ifdd_sim.body import Limits
 from ifdd_sim.craft import Craft, Roughness
 from ifdd_sim.ground import Stand
@@ -42,17 +42,26 @@ def _stand(settings: Settings, air: Airspace, index: int, seed: int) -> Stand:
         start,
         limits,
         Pack(drain, tuple(sorted(sources.battery.voltage_curve or LIPO_4S))),
-        _FIRMWARE.get(one.stack, PLAIN),
+        _firmware(one, simulation.onboard == "builtin"),
         Roughness(*(size * value for value in metres)),
         seed,
     )
     craft.body.wind = (simulation.wind or settings.wind).velocity
     craft.body.grounds = [pad] if start[2] == pad[2] else [start, pad]
     located = air.datum and sources.fix.topic and sources.position.frame != "geodetic"
-    shared = not (one.origin or located or one.stack == "mavlink")
+    shared = one.shared_frame or not (located or one.has_own_frame)
+    if one.stack == "mavlink":  # its link gives the site's metres
+        shared = simulation.onboard == "builtin"
     craft.autopilot.origin = one.origin or ((0.0, 0.0, 0.0) if shared else start)
     craft.autopilot.home = pad
-    return Stand(craft, pad, random.Random(f"packs {one.name} {seed}"), shared)
+    frame = craft.autopilot.origin if shared else None
+    return Stand(craft, pad, random.Random(f"packs {one.name} {seed}"), frame)
+
+
+def _firmware(one: Aircraft, builtin: bool) -> Firmware:
+    """Over ROS it serves no stack's services, so there PX4 too is landed by its setpoints."""
+    firmware = _FIRMWARE.get(one.stack, PLAIN)
+    return firmware if builtin or firmware is not PX4 else PLAIN
 
 
 def _performance(settings: Settings, one: Aircraft) -> tuple[Limits, float]:

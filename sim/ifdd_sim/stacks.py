@@ -27,6 +27,18 @@ PX4_MODES = {
     Mode.RETURN: "AUTO.RTL",
     Mode.LAND: "AUTO.LAND",
 }
+_POSE = "geometry_msgs/msg/PoseStamped"
+_SETPOINTS = {
+    "standard": {"setpoint": _POSE, "setpoint_velocity": "geometry_msgs/msg/TwistStamped"},
+    "mavros": {
+        "mavros/setpoint_position/local": _POSE,
+        "mavros/setpoint_raw/local": "mavros_msgs/msg/PositionTarget",
+    },
+    "aerostack2": {"motion_reference/pose": _POSE},
+    "px4": {"fmu/in/trajectory_setpoint": "px4_msgs/msg/TrajectorySetpoint"},
+    "ardupilot_dds": {"ap/cmd_gps_pose": "ardupilot_msgs/msg/GlobalPosition"},
+    "crazyswarm2": {"cmd_position": "crazyflie_interfaces/msg/Position"},
+}
 _MOTORS = "motor outputs / control"
 
 
@@ -57,6 +69,7 @@ class Stack:
         self._name, self._sources = aircraft.stack, aircraft.sources()
         self._parts = {"motor": self._sources.motor, "camera": self._sources.camera}
         self._fixed: tuple[Stamped | None, tuple[float, float]] = None, (0.0, 0.0)  # the last
+        self._feed: Point | None = None
 
     def writer(self, role: str, source: Source) -> Writer:
         writers: dict[str, Writer] = {
@@ -212,26 +225,25 @@ class Stack:
         header, armed = self._header(now), self._craft.autopilot.armed
         return [Fields(header=header, connected=True, armed=armed, offboard=self._ours)]
 
-    def setpoint_topic(self) -> tuple[str, str]:
-        """Where it listens to an onboard node, and the type."""
-        topic, kind = {
-            "standard": ("setpoint", "geometry_msgs/msg/PoseStamped"),
-            "mavlink": ("setpoint", "geometry_msgs/msg/PoseStamped"),
-            "mavros": ("mavros/setpoint_position/local", "geometry_msgs/msg/PoseStamped"),
-            "aerostack2": ("motion_reference/pose", "geometry_msgs/msg/PoseStamped"),
-            "px4": ("fmu/in/trajectory_setpoint", "px4_msgs/msg/TrajectorySetpoint"),
-            "ardupilot_dds": ("ap/cmd_gps_pose", "ardupilot_msgs/msg/GlobalPosition"),
-            "crazyswarm2": ("cmd_position", "crazyflie_interfaces/msg/Position"),
-        }[self._name]
-        return self._aircraft.topic(topic), kind
+    def setpoint_topics(self) -> dict[str, str]:
+        """Where it listens to an onboard node, and the types. The first is always needed."""
+        return {self._aircraft.topic(topic): kind for topic, kind in _SETPOINTS[self._name].items()}
 
     def obey(self, message: Any) -> None:
         """Take a setpoint as the autopilot would, which includes ignoring a wrong frame."""
         origin = self._craft.autopilot.origin
+        if hasattr(message, "twist"):  # it goes with the next position
+            self._feed = _vector(message.twist.linear)
+            return
+        feed, self._feed = self._feed, None
         if self._name == "px4":
             x, y, z = message.position[1], message.position[0], -message.position[2]
+            north, east, down = map(float, message.velocity)
+            feed = (east, north, -down) if math.isfinite(north + east + down) else None
+        elif hasattr(message, "position"):
+            (x, y, z), feed = _vector(message.position), _vector(message.velocity)
         elif self._name == "crazyswarm2":
-            x, y, z = message.x, message.y, message.z
+            x, y, z = _vector(message)
         elif self._name == "ardupilot_dds":
             above_home = message.coordinate_frame == 6 and not message.type_mask & 7
             if message.header.frame_id != "map" or not above_home or not self._datum:
@@ -241,5 +253,9 @@ class Stack:
         elif self._name == "aerostack2" and message.header.frame_id != "earth":
             return
         else:
-            x, y, z = message.pose.position.x, message.pose.position.y, message.pose.position.z
-        self._craft.autopilot.aim((float(x), float(y), float(z)))
+            x, y, z = _vector(message.pose.position)
+        self._craft.autopilot.aim((float(x), float(y), float(z)), feed)
+
+
+def _vector(fields: Any) -> Point:
+    return fields.x, fields.y, fields.z

@@ -29,6 +29,7 @@ class Telemetry:
         self.stack = Stack(aircraft, craft, datum)
         self.types: dict[str, str] = {}
         self.samples: list[Stamped] = []
+        self.report: Message | None = None  # its onboard node's, which shares the radio
         self._writers: dict[str, Writer] = {}
         for role, source in vars(aircraft.sources()).items():
             if source.topic and source.topic not in self.types and (datum or role != "fix"):
@@ -50,6 +51,8 @@ class Telemetry:
             for topic, write in self._writers.items()
             for message in write(sample)
         ]
+        if self.report:
+            messages.append(self.report)
         return self._over_the_radio(messages, now) if craft.faults or self._late else messages
 
     def _twin(self, time: Fields) -> Stamped:
@@ -67,8 +70,8 @@ class Telemetry:
         if "dropout" in faults:  # one topic, or all of them
             topics = list(self.types)
             pick = math.floor(faults["dropout"].luck * (len(topics) + 1))
-            lost = topics[pick : pick + 1] or topics
-            messages = [message for message in messages if message[0] not in lost]
+            lost = topics[pick : pick + 1]
+            messages = [message for message in messages if lost and message[0] not in lost]
         delay = 0.0
         if "delay" in faults:
             delay = self._stale * (_DELAY[0] + faults["delay"].luck * (_DELAY[1] - _DELAY[0]))

@@ -162,7 +162,7 @@ class World:
 class Flight(World):
     """Continuous flight. Steer each aircraft's autopilot, `advance`, and read `telemetry`.
 
-    Nothing fails and nothing is counted while it is `waiting` for a server.
+    Nothing fails and nothing is counted while it is `waiting` for a server, or for anybody to arm.
     """
 
     def __init__(self, settings: Settings, waiting: bool = False) -> None:
@@ -183,7 +183,12 @@ class Flight(World):
 
     def advance(self, seconds: float) -> None:
         self.time += seconds
-        if self.waiting or seconds <= 0:
+        if seconds <= 0:
+            return
+        self.waiting = self.waiting and not any(craft.autopilot.armed for craft in self.fleet)
+        if self.waiting:
+            for craft in self.fleet:
+                craft.autopilot.fly(seconds)
             return
         self.seconds += seconds
         self.faults.update(self.seconds)

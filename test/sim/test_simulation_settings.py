@@ -7,8 +7,9 @@ from unittest import mock
 import pytest
 
 from ifdd_ros import settings
-from ifdd_ros.fleet.onboard_simulated import SimulatedFleet
+from ifdd_ros.fleet.simulated import SimulatedFleet
 from ifdd_ros.settings.simulation import ON
+from ifdd_sim.world import Flight
 
 CONFIG = Path(__file__).parents[2] / "config"
 
@@ -16,7 +17,7 @@ CONFIG = Path(__file__).parents[2] / "config"
 @pytest.mark.parametrize("path", sorted(CONFIG.glob("*.yaml")), ids=lambda path: path.name)
 def test_every_shipped_mission_file_can_be_simulated(path):
     loaded = settings.load(path, [ON])
-    assert SimulatedFleet(loaded, 1.0).advance()
+    assert SimulatedFleet(Flight(loaded), 1.0).advance()
     assert settings.from_dict(loaded.to_dict()) == loaded
 
 

@@ -193,16 +193,19 @@ def write_tlog(path, flight=None):
     return path
 
 
-def write_dataflash(path, flight, boot=-100):
+def write_dataflash(path, flight, boot=-100, volts=16, **parameters):
     def declare(number, *texts):
-        size = {128: 89, 1: 17, 2: 27}[number]
+        size = {128: 89, 1: 17, 2: 27, 3: 23}[number]
         return b"\xa3\x95\x80" + struct.pack("<BB4s16s64s", number, size, *map(str.encode, texts))
 
     parts = [
         declare(128, "FMT", "BBnNZ", "Type,Length,Name,Format,Columns"),
         declare(1, "BAT", "QBfB", "TimeUS,Inst,Volt,RemPct"),
         declare(2, "GPS", "QBBIHLL", "TimeUS,I,Status,GMS,GWk,Lat,Lng"),
+        declare(3, "PARM", "Nf", "Name,Value"),
     ]
+    for name, value in parameters.items():
+        parts.append(b"\xa3\x95\x03" + struct.pack("<16sf", name.encode(), value))
     for r in flight:
         time = round((r.time - boot) * 1e6)
         week, seconds = divmod(START + r.time - 315_964_800 + 18, 604_800)
@@ -211,7 +214,7 @@ def write_dataflash(path, flight, boot=-100):
             int(week),
             *(round(x * 1e7) for x in DATUM.to_geodetic(r.east, 0)),
         )
-        parts.append(b"\xa3\x95\x01" + struct.pack("<QBfB", time, 0, 16, round(r.charge * 100)))
+        parts.append(b"\xa3\x95\x01" + struct.pack("<QBfB", time, 0, volts, round(r.charge * 100)))
         parts.append(b"\xa3\x95\x01" + struct.pack("<QBfB", time, 1, 12, 33))
         parts.append(b"\xa3\x95\x02" + struct.pack("<QBBIHii", time, 0, 3, *fix))
     path.write_bytes(b"".join(parts))

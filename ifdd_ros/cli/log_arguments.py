@@ -13,6 +13,7 @@ from ifdd_ros import settings
 from ifdd_ros.cli.common import add_settings_arguments, progress, settings_from
 from ifdd_ros.errors import InputError
 from ifdd_ros.files import expanded
+from ifdd_ros.settings.schema import nearest
 
 if TYPE_CHECKING:
     from ifdd_ros.logs.log import Log
@@ -58,7 +59,7 @@ def _rate(text: str) -> float:
 
 
 def logs_from(args: argparse.Namespace) -> list[Log]:
-    from ifdd_ros.logs.formats import cells
+    from ifdd_ros.logs.formats import cells, exports
     from ifdd_ros.logs.reading import find_logs
 
     folders = tuple(map(expanded, args.msgs))
@@ -71,9 +72,12 @@ def logs_from(args: argparse.Namespace) -> list[Log]:
         named = None if Path(text).exists() else re.fullmatch(r"(\w+)=(.+)", text)
         path = expanded(named[2] if named else text)
         logs += find_logs(path, aircraft=named and named[1], definitions=folders, columns=columns)
+    logs = exports.gathered(logs)
     for text in args.offset:
         name, value = _pair("--offset", text, str.rpartition)
-        moved = [log for log in logs if name == log.aircraft or expanded(name) == log.path]
+        moved = [
+            log for log in logs if name == log.aircraft or expanded(name) in (log.path, *log.files)
+        ]
         if not moved:
             raise InputError(f"--offset {name}: give a log's path, or name one as {name}=LOG")
         for log in moved:
@@ -135,6 +139,12 @@ def size_of(logs: Sequence[Log]) -> int:
 
 def require_messages(logs: Sequence[Log]) -> None:
     """An empty log is a fact to report; one of which nothing could be saved is bad input."""
+    from ifdd_ros.logs.formats.cells import tidy
+
+    headings = [heading for log in logs for heading in log.headings]
+    for ours, theirs in logs[0].columns.items() if headings else ():
+        if tidy(theirs) not in map(tidy, headings):
+            raise InputError(f"--column {ours}: no column {theirs!r}; {nearest(theirs, headings)}")
     if not any(log.count for log in logs):
         for log in logs:
             if log.damage:

@@ -36,6 +36,9 @@ class Channel:
     decode: Callable[[bytes], Any]
     instance: int | str | None = None
     count: int = 0
+    wanted_at: float = (
+        0  # Until its count gets here, a reader may count messages and not yield them.
+    )
 
     @property
     def full_name(self) -> str:
@@ -68,6 +71,11 @@ class Log:
     boot_clock: bool = False  # Its times count from power-on.
     boot_utc: int | None = None  # When that was, if a GPS fix told.
     settings: str | None = None  # JSON, in our own recordings.
+    # The autopilots' parameters about their packs, by MAVLink system and name.
+    parameters: dict[tuple[int | None, str], float] = field(default_factory=dict)
+    headings: set[str] = field(default_factory=set)  # Of its CSV files.
+    ticks: tuple[int, int] | None = None  # An origin and a period: one reading in each will do.
+    notes: list[str] = field(default_factory=list)  # What was assumed in reading it.
     file: Path | None = None  # The file being read.
     false_starts: int = 0
     rewinds: int = 0  # Of its clock.
@@ -85,6 +93,21 @@ class Log:
             raise InputError(f"{self.path}: more than {MAX_CHANNELS:,} topics")
         new = Channel(name, type_name, decode, instance)
         return self.channels.setdefault((name, type_name, instance), new)
+
+    def reach(self, time: int) -> bool:
+        """Widens its span to hold a message's time. False if no clock could show that."""
+        if abs(time) >= MAX_TIME:
+            self.lose("messages with an impossible time")
+            return False
+        # An autopilot's records from before its clock ran have no time.
+        if time > 0 or not self.boot_clock or self.kind == "csv":
+            self.first = time if self.first is None else min(self.first, time)
+            self.last = time if self.last is None else max(self.last, time)
+        return True
+
+    def note_parameter(self, system: int | None, name: str, value: float) -> None:
+        if "BAT" in name and len(self.parameters) < MAX_CHANNELS:
+            self.parameters[system, name] = value
 
     def lose(self, cause: str, size: int = 0) -> None:
         """Notes damage, and the bytes that it cost. Repeats of a cause add up."""

@@ -7,15 +7,16 @@ formats fall back on their presets. The result is settings that the live fleet c
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.logs.log import Channel, Log, Undecodable
+from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.logs.parts import Part, assign, parts_of
 from ifdd_ros.logs.presets import PRESETS, ROLES, fitting
 from ifdd_ros.logs.spool import Spool
+from ifdd_ros.logs.verdicts import decoded
 from ifdd_ros.settings import Settings, stacks
 from ifdd_ros.settings.site import Aircraft, lay_out
 from ifdd_ros.settings.sources import PRESET, BatterySource
@@ -91,7 +92,7 @@ class Mapper:
         own = written.topic != PRESET and part.log.kind != "csv"
         named = part.channels.get(written.topic.strip("/")) if own else None
         options = fitting(
-            part.log, {named.name: named} if named else part.channels, role, self._first
+            part.log, {named.name: named} if named else part.channels, role, self._sample
         )
         usable = [
             (c, p) for c, p in options if self._on_earth or getattr(p, "frame", "") != "geodetic"
@@ -105,7 +106,7 @@ class Mapper:
         channel, preset = usable[0]
         kept = {key: getattr(written, key) for key in _OF_THE_PACK if hasattr(written, key)}
         source = stacks.over(preset, written) if named else replace(preset, **kept)
-        if role == "battery" and not (source := self._battery(aircraft.name, channel, source)):
+        if role == "battery" and not self._is_gauged(aircraft.name, channel, source):
             return []
         if not named and f"{channel.name}/1" in part.channels:
             self._mapped.notes.append(
@@ -114,22 +115,15 @@ class Mapper:
             )
         return [_Match(part, channel, replace(source, topic=f"/{aircraft.name}/{preset.topic}"))]
 
-    def _battery(self, name: str, channel: Channel, source: BatterySource) -> BatterySource | None:
-        if source.field and source.voltage_curve:  # An autopilot with no gauge reports -1.
-            charge = getattr(self._first(channel), source.field, 0)
-            return replace(source, field=None) if charge == -1 else source
-        if source.field or source.voltage_curve:
-            return source
-        self._mapped.lacks.append(
-            f"{name}: {channel.name} has volts but no percentage: give battery.voltage_curve"
-        )
-        return None
+    def _is_gauged(self, name: str, channel: Channel, source: BatterySource) -> bool:
+        if not (gauged := bool(source.field or source.voltage_curve)):
+            self._mapped.lacks.append(
+                f"{name}: {channel.name} has volts but no percentage: give battery.voltage_curve"
+            )
+        return gauged
 
-    def _first(self, channel: Channel) -> Any:
-        try:
-            return channel.decode(next(self._spool.of(channel))[1])
-        except Undecodable:
-            return None
+    def _sample(self, channel: Channel) -> Iterator[Any]:
+        return decoded(channel, (payload for _, payload in self._spool.of(channel)))
 
     def _route(self, channels: Sequence[Channel], topic: str) -> None:
         for channel in channels:

@@ -60,7 +60,8 @@ def parts_of(log: Log, channels: Iterable[Channel]) -> list[Part]:
         key: Any = ""
         name, owner, label = channel.full_name, log.aircraft, str(log.path)
         if log.kind == "csv":
-            key, _, name = channel.name.rpartition("/")
+            key = channel.name.rpartition("/")[0]
+            name = name.removeprefix(f"{key}/")
             owner = key or owner
         elif log.kind == "tlog":
             key, name, label = (

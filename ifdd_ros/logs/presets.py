@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.settings.sources import LOGGED, BatterySource, HealthSource, PositionSource, Source
 
 ROLES = ("battery", "position", "motor", "camera")
-_NO_GAUGE = 255  # ArduPilot's -1, in a byte.
+# A field counts only if some message of the log shows that it is in use.
+_IN_USE: dict[str | None, Callable[[Any], object]] = {
+    "RemPct": lambda message: message.RemPct >= 0,
+    "battery_remaining": lambda m: m.battery_remaining >= 0 or m.voltage_battery in (0, 0xFFFF),
+    "battery": lambda row: row.battery >= 0 or not row.voltage > 0,
+    "motors_ok": lambda message: message.motors_monitored,
+}
 
 
 def _battery(
@@ -65,7 +71,10 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
         "motor": (_flag("failsafe_flags", "fd_motor_failure", failed=True),),
     },
     "tlog": {
-        "battery": (_battery("SYS_STATUS", "battery_remaining", "voltage_battery", 100, 1000),),
+        "battery": tuple(
+            _battery("SYS_STATUS", field, "voltage_battery", 100, 1000)
+            for field in ("battery_remaining", None)
+        ),
         "position": (
             _position("GLOBAL_POSITION_INT", "geodetic", "lat", "lon", scale=1e7),
             _position("LOCAL_POSITION_NED", "ned", "x", "y", "z"),
@@ -88,7 +97,7 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
             _battery("battery", None, "voltage"),
         ),
         "position": (
-            _position("fix", "geodetic", "latitude", "longitude"),
+            _position("fix", "geodetic", "latitude", "longitude", "z"),
             _position("position", "enu", "x", "y", "z"),
         ),
         "motor": (_flag("motor", "motor"),),
@@ -97,10 +106,13 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
 }
 
 
+Sample = Callable[[Channel], Iterator[Any]]  # Decodes messages from all through a log.
+
+
 def fitting(
-    log: Log, channels: Mapping[str, Channel], role: str, sample: Callable[[Channel], Any]
+    log: Log, channels: Mapping[str, Channel], role: str, sample: Sample
 ) -> list[tuple[Channel, Any]]:
-    """The channels that fit a role, best first, with their presets. `sample` decodes a message."""
+    """The channels that fit a role, best first, with their presets."""
     found: dict[Channel, Any] = {}
     for preset in PRESETS[log.kind].get(role, ()):
         channel = channels.get(preset.topic or "")
@@ -109,13 +121,12 @@ def fitting(
     return list(found.items())
 
 
-def _has_fields(log: Log, channel: Channel, preset: Any, sample: Callable[[Channel], Any]) -> bool:
+def _has_fields(log: Log, channel: Channel, preset: Any, sample: Sample) -> bool:
     """Older firmware and some tables lack what a preset reads."""
     field = getattr(preset, "field", None)
     names = [name for name in (field, *getattr(preset, "valid", ())) if name]
     if log.kind == "csv":
-        return set(names) <= set(channel.type_name.split(", "))
-    message = sample(channel)
-    if field == "RemPct" and getattr(message, field, None) == _NO_GAUGE:
-        return False
-    return all(hasattr(message, name) for name in names)
+        present = set(names) <= set(channel.type_name.split(", "))
+    else:
+        present = all(hasattr(next(sample(channel), None), name) for name in names)
+    return present and (field not in _IN_USE or any(map(_IN_USE[field], sample(channel))))

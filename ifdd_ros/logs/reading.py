@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ifdd_ros.errors import InputError
 from ifdd_ros.logs import formats
 from ifdd_ros.logs.log import MAX_TIME, Log, Messages
@@ -67,23 +65,22 @@ def _in_number_order(path: Path) -> list[str]:
 
 def messages(log: Log, progress: Callable[[int], None] = lambda _: None) -> Messages:
     """Reads the log once, in its own order, and fills in its counts, span and damage."""
-    first, last = MAX_TIME, -MAX_TIME
     for file in log.files:
-        log.file = file
+        log.file, first, last = file, MAX_TIME, -MAX_TIME
         for message in formats.read(log, file):
             time, channel, _ = message
             channel.count += 1
             if not first <= time <= last:
-                if abs(time) >= MAX_TIME:
-                    log.lose("messages with an impossible time")
+                if not 0 < time < MAX_TIME:
+                    if log.reach(time):
+                        yield message
                     continue
-                if time > 0 or not log.boot_clock:  # Records from before the clock ran have none.
-                    first, last = min(first, time), max(last, time)
+                first, last = first if first < time else time, last if last > time else time
             yield message
+        for time in (first, last) if first <= last else ():
+            log.reach(time)
         progress(file.stat().st_size)
     log.file = None
-    if first <= last:
-        log.first, log.last = first, last
     if log.path.is_dir():
         _check_whole(log)
 
@@ -103,6 +100,8 @@ def recorded_settings(log: Log) -> Settings | None:
 
 def _check_whole(log: Log) -> None:
     """Compares a bag's folder with its metadata, which is otherwise not needed or trusted."""
+    import yaml
+
     try:
         with (log.path / METADATA).open("rb") as stream:
             text = stream.read(MAX_METADATA)

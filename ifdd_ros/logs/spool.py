@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import enum
 import itertools
+import math
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -65,6 +66,8 @@ class Spool:
                 held = holding[channel]
             except KeyError:
                 held = holding[channel] = self._hold(log, channel, keep(channel))
+                if held is None:
+                    channel.wanted_at = math.inf
             if held is None or len(payload) > MAX_PAYLOAD:
                 continue
             time += shift
@@ -84,7 +87,8 @@ class Spool:
                         shift, time = shift + jump, time + jump
                 if abs(time) >= MAX_TIME:
                     continue
-                origin = time if origin is None else origin
+                if origin is None:
+                    origin, _ = log.ticks = time, self._period
                 held.end = time + (origin - time) % self._period
                 held.start, held.doubted = held.end - self._period, False
                 held.time_before, held.time = held.time, time

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+COMMAND_NAMES = "retreat", "loiter", "advance"
 GAP = "a gap in the log"
 END = "the log ends"
 _MAX_REASONS = 200

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-import yaml
-
 from ifdd_ros.logs import reading
 from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.logs.parts import parts_of, plain
 from ifdd_ros.logs.presets import PRESETS, fitting
-from ifdd_ros.logs.verdicts import decoded, judge
+from ifdd_ros.logs.verdicts import Verdict, decoded, judge
 from ifdd_ros.settings.mission import MAX_UAVS
 from ifdd_ros.settings.sources import BatterySource, Source
 from ifdd_ros.settings.stacks import STACKS
@@ -44,6 +43,8 @@ class Survey:
     @property
     def mapping(self) -> str:
         """The `aircraft` section of a mission file."""
+        import yaml
+
         section = {"aircraft": self.aircraft}
         return (
             yaml.safe_dump(section, sort_keys=False, default_flow_style=None)
@@ -56,6 +57,7 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
     result = Survey()
     for log in logs:
         samples = _sample(log, progress)
+        result.notes += log.notes
         found = _in_formats(log, samples) if log.kind in PRESETS else _in_bag(samples)
         vehicles = list(found)[:MAX_UAVS]
         for name, entry, readings in vehicles:
@@ -69,7 +71,7 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
                 del entry["namespace"]
             for role in _ROLES:
                 verdicts = [
-                    judge(c.name if log.kind == "tlog" else c.full_name, c, source, samples[c])
+                    _judge(log, c, source, samples[c])
                     for c, source in readings
                     if _role_of(source) == role
                 ]
@@ -84,6 +86,13 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
     return result
 
 
+def _judge(log: Log, channel: Channel, source: Source, payloads: list[bytes]) -> Verdict:
+    system = channel.instance if log.kind == "tlog" else None
+    parameters = {name: value for (of, name), value in log.parameters.items() if of == system}
+    name = channel.name if log.kind == "tlog" else channel.full_name
+    return judge(name, channel, source, payloads, parameters)
+
+
 def _role_of(source: Source) -> str:
     return "battery" if isinstance(source, BatterySource) else "position"
 
@@ -95,8 +104,10 @@ def _sample(log: Log, progress: Callable[[int], None]) -> dict[Channel, list[byt
     for _, channel, payload in reading.messages(log, progress):
         if channel not in strides:
             known = channel.name.rpartition("/")[2] in _PRESET_TOPICS and log.kind in PRESETS
-            strides[channel] = int(known or channel.type_name in _BY_TYPE)
-        if strides[channel] and not (channel.count - 1) % strides[channel] and room > 0:
+            strides[channel] = 1
+            channel.wanted_at = 0 if known or channel.type_name in _BY_TYPE else math.inf
+        if channel.count > channel.wanted_at and room > 0:
+            channel.wanted_at = channel.count - 1 + strides[channel]
             kept = samples.setdefault(channel, [])
             kept.append(payload)
             room -= sys.getsizeof(payload)
@@ -113,15 +124,13 @@ Found = Iterator[tuple[str, dict[str, Any], list[tuple[Channel, Any]]]]
 def _in_formats(log: Log, samples: dict[Channel, list[bytes]]) -> Found:
     """Presets read these, so the mission file need only name the aircraft."""
 
-    def first_message(channel: Channel) -> Any:
-        return next(decoded(channel, samples[channel]), None)
+    def sample(channel: Channel) -> Iterator[Any]:
+        return decoded(channel, samples[channel])
 
     for part in parts_of(log, samples):
         packs = [{c.name.rpartition("/")[2]: c} for c in part.channels.values()]
-        readings = fitting(log, part.channels, "position", first_message)
-        readings += [
-            fit for pack in packs for fit in fitting(log, pack, "battery", first_message)[:1]
-        ]
+        readings = fitting(log, part.channels, "position", sample)
+        readings += [fit for pack in packs for fit in fitting(log, pack, "battery", sample)[:1]]
         yield part.owner or "", {}, readings
 
 

@@ -91,6 +91,8 @@ def test_a_column_mapping_with_units(tmp_path):
         ("1.5,", "01/02/2026 10:00:00,", "line 2: time is .* day or month first"),
         (CLEAN, "time,battery\n46155.60416,1\n46155.60422,1\n", "spreadsheet's day numbers"),
         ("1.5,", "1780000000000,", r"time \(ms\)"),
+        (CLEAN, "timestamp,battery\n0,1\n100,1\n200,1\n", "goes up by 100 a row, in no stated"),
+        (CLEAN, "time,battery\n50000000,1\n51000000,1\n", r'--column "time \(ms\)=time"'),
         ("failed", "so-so", "line 3: motor is 'so-so': write ok or failed"),
         ("2.5,", "#REF!,", "line 3: time is '#ref!'"),
         (CLEAN, "time,tail,battery\n1,a,0.9\n1,b,0.5\n", "--column aircraft=HEADER"),
@@ -122,3 +124,83 @@ def test_the_timeline_as_csv_never_overwrites_its_log(cli, config, samples, tmp_
     lines = (tmp_path / "timeline.csv").read_text().splitlines()
     assert len(lines) == 1 + found["timeline_rows"]
     assert lines[:2] == ["time,aircraft,zone,fuel,motor,camera,problem", "0.0,uav1,base,10,ok,ok,"]
+
+
+PX4 = {
+    "a_battery_status_0.csv": "timestamp,voltage_v,remaining\n50000000,16,0.9\n52000000,16,0.88\n",
+    "a_vehicle_local_position_0.csv": "timestamp,x,y,z,xy_valid\n"
+    "49000000,7,7,0,0\n50000000,0,0,-30,1\n52000000,100,0,-30,1\n",
+    "a_vehicle_gps_position_0.csv": "timestamp,time_utc_usec,lat,lon\n"
+    "49000000,0,0,0\n50000000,1780000000000000,470000000,80000000\n",
+    "a_sensor_accel_0.csv": "timestamp,x,y,z\n50000000,0,0,-9.8\n50004000,0,0,-9.8\n",
+}
+
+
+@pytest.mark.parametrize("as_folder", [False, True])
+def test_the_files_of_ulog2csv_are_one_flight_in_their_own_units(cli, tmp_path, as_folder):
+    for name, text in PX4.items():
+        (tmp_path / name).write_text(text)
+    found = cli("inspect", *([tmp_path] if as_folder else tmp_path.iterdir()))
+    assert (found["start"], found["seconds"], len(found["logs"])) == (1_779_999_999, 3, 1)
+    assert "east 0.0 to 0.0, north 0.0 to 100.0 m; valid in 2 of 3" in found["notes"][0]
+    assert "90% to 88%" in found["notes"][1]
+    renamed = values(tmp_path, PX4["a_vehicle_local_position_0.csv"])
+    assert renamed[-3:] == [(52e9, "position", *axis) for axis in (("x", 0), ("y", 100), ("z", 30))]
+
+
+def test_an_airdata_export_needs_no_mapping(cli, tmp_path):
+    (tmp_path / "log").write_text(
+        "time(millisecond),datetime(utc),latitude,longitude,height_above_takeoff(feet),"
+        "height_sonar(feet),voltage(v),battery_percent,battery_temperature(f),message\n"
+        "0,2026-05-13 14:30:00,0,0,0,0,0,90,70,\n"
+        '0,2026-05-13 14:30:00,10,20,0,0,12.4,90,70,"Home set, ready"\n'
+        "500,2026-05-13 14:30:01,10.001,20,100,0,12.3,89,70,\n"
+    )
+    found = cli("inspect", tmp_path / "log")
+    assert (found["start"], found["seconds"]) == (1_778_682_600.5, 0.5)
+    assert "latitude 10.000000 to 10.001000" in found["notes"][0]
+    assert "90% to 89%" in found["notes"][1]
+    assert values(tmp_path, (tmp_path / "log").read_text())[-1][2:] == ("z", 30.48)
+
+
+def test_a_mapped_column_need_be_in_only_one_file(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("time,soc\n1,0.5\n")
+    (tmp_path / "b.csv").write_text("time,x,y\n1,2,3\n")
+    words = "inspect", f"one={tmp_path}", "--column", "battery=soc"
+    assert cli(*words)["topics"] == {"battery": 1, "position": 1}
+    assert "no column 'volts'" in cli(*words, "--column", "voltage=volts", code=2)
+
+
+def test_named_axes_settle_what_bare_ones_leave_open(tmp_path):
+    rows = "\n1,100,0,-30\n"
+    with pytest.raises(InputError, match="may be north, east and down"):
+        values(tmp_path, f"time,x,y,z{rows}")
+    mapped = values(tmp_path, f"time,x,y,z{rows}", north="x", east="y", down="z")
+    assert values(tmp_path, f"time,north,east,down{rows}") == mapped
+    assert [value[3] for value in mapped] == [0, 100, 30]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_reading_by_column_gives_what_reading_by_row_gives(tmp_path, seed, monkeypatch):
+    monkeypatch.setattr("ifdd_ros.logs.formats.table._BLOCK", 500)
+    chance, unit = random.Random(seed), ("", " (ms)", "")[seed % 3]
+    times = (
+        lambda i: f"{i / 8}",
+        lambda i: f"{i * 125}",
+        lambda i: f"2026-05-01T10:{i // 60:02}:{i % 60:02}.5Z",
+    )
+    rows = [
+        [times[seed % 3](i), chance.choice("abc"), f"{chance.gauss(0, 99):.3f}", f"{i}e-1"]
+        for i in range(600)
+    ]
+    for row in rows:
+        charge = chance.choice([f"{chance.random():.3f}"] * 30 + ["", "nan", "5%"])
+        row += charge, chance.choice("01")
+    if seed > 2:
+        chance.shuffle(rows)
+    header = f"time{unit},aircraft,x,y,battery,motor\n"
+    plain = header + "".join(",".join(row) + "\n" for row in rows)
+    quoted = header + "".join('"' + '","'.join(row) + '"\n' for row in rows)
+    assert values(tmp_path, plain) == values(tmp_path, quoted)
+    with pytest.raises(InputError, match="line 602: x is '1_0'"):
+        values(tmp_path, f"{plain}{rows[0][0]},a,1_0,0,1,1\n")

@@ -147,9 +147,36 @@ def test_public_logs_with_no_valid_battery_or_position_say_so(cli, config, publi
     assert found["transitions"] == 0
 
 
-def test_ardupilots_mark_for_no_gauge_is_no_percentage(cli, tmp_path):
-    log = flight_logs.write_dataflash(tmp_path / "log", [r._replace(charge=2.55) for r in of(0)])
-    assert "voltage_curve" in cli("inspect", log)["suggested"][0]["battery"]
+def test_a_pack_with_no_gauge_gets_a_curve_that_is_called_a_guess(cli, tmp_path):
+    flight = [r._replace(charge=2.55) for r in of(0)]
+    log = flight_logs.write_dataflash(tmp_path / "log", flight, volts=23, BATT_CRT_VOLT=22)
+    found = cli("inspect", log)
+    assert "is a guess from 6 lithium cells and its failsafe at 22 V" in found["notes"][1]
+    assert found["suggested"][0]["battery"]["voltage_curve"] == [[19.8, 0], [22.3, 0.2], [25.2, 1]]
+
+
+def test_a_percentage_that_starts_as_unknown_is_used(cli, config, tmp_path):
+    flight = [r._replace(charge=2.55) if r.time < 3 else r for r in of(0)]
+    log = flight_logs.write_dataflash(tmp_path / "log", flight)
+    assert "battery" not in cli("inspect", log)["suggested"][0]
+    fuel = [row["fuel"] for row in cli("inspect", log, "--config", config)["timeline"]]
+    assert set(fuel) >= {10, 5, 3}
+
+
+def test_each_pack_of_a_log_is_told(cli, tmp_path):
+    charges = [*range(100, 19, -1), 22, 23, *range(100, 80, -1), 0, *range(80, 67, -1)]
+    flight = [flight_logs.Reading(t, 0, 0, c / 100, True, True) for t, c in enumerate(charges)]
+    log = flight_logs.write_dataflash(tmp_path / "log", flight)
+    assert "2 packs, 100% to 20%, then 100% to 68%;" in cli("inspect", log)["notes"][1]
+
+
+def test_a_dataflash_log_may_end_in_mid_record(cli, samples, tmp_path):
+    data = samples["dataflash"].read_bytes()
+    for cut in (1, 20, 25, 26):
+        (tmp_path / "log").write_bytes(data[:-cut])
+        assert not cli("inspect", tmp_path / "log")["damaged"]
+    (tmp_path / "log").write_bytes(data + b"noise")
+    assert cli("inspect", tmp_path / "log")["damaged"]
 
 
 def test_a_global_position_that_px4_calls_invalid_is_not_used(cli, tmp_path):
@@ -167,7 +194,7 @@ def test_a_global_position_that_px4_calls_invalid_is_not_used(cli, tmp_path):
 def test_the_survey_tells_two_packs_apart(cli, samples):
     notes = cli("inspect", samples["dataflash"])["notes"]
     assert [note.partition(";")[0] for note in notes if "battery" in note] == [
-        "uav1: battery on BAT: 98% to 98%",
+        "uav1: battery on BAT: 2 packs, 98% to 46%, then 98% to 98%",
         "uav1: battery on BAT/1: 33% to 33%",
     ]
 

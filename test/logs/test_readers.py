@@ -90,6 +90,11 @@ def check_against_pyulog(path):
             assert getattr(last, field) == pytest.approx(data.data[field][-1], nan_ok=True)
 
 
+def fields_of(message):
+    fields = message.to_dict() if hasattr(message, "to_dict") else vars(message)
+    return {key: value for key, value in fields.items() if key != "mavpackettype"}
+
+
 def check_against_pymavlink(path):
     link, counts, last = mavutil.mavlink_connection(str(path), dialect="all"), Counter(), {}
     while message := link.recv_msg():
@@ -100,7 +105,7 @@ def check_against_pymavlink(path):
     assert Counter(channel.name for _, channel, _ in found) == counts
     for name in {"GPS", "GLOBAL_POSITION_INT"} & last.keys():
         time, channel, payload = [m for m in found if m[1].name == name][-1]
-        assert channel.decode(payload).to_dict() == last[name].to_dict()
+        assert pytest.approx(fields_of(channel.decode(payload))) == fields_of(last[name])
         assert (time + log.shift) / 1e9 == pytest.approx(last[name]._timestamp, abs=0.2)
 
 

@@ -21,4 +21,4 @@ def test_a_released_recording_opens_whole_and_teaches_the_same(cli, name, tmp_pa
     found = cli("replay", bag, "--out", out, "--set", "control.rehearse=false")
     assert {key: found[key] for key in then["replay"]} == then["replay"]
     weights = checkpoint.load(out).learner["theta"]
-    assert [weights.sum(), weights @ weights] == pytest.approx(then["weights"], rel=1e-12)
+    assert [weights.sum(), (weights**2).sum()] == pytest.approx(then["weights"], rel=1e-12)

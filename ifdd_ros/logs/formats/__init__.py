@@ -2,37 +2,31 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
+import importlib
+import re
+from io import BufferedReader, FileIO
 from pathlib import Path
 from typing import BinaryIO
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.logs.formats import dataflash, mcap_file, ros1_bag, sqlite_bag, table, tlog, ulog
-from ifdd_ros.logs.formats.ros_types import ZSTD_MAGIC
-from ifdd_ros.logs.formats.salvage import CUT_SHORT, copy_what_reads, decompressing
+from ifdd_ros.logs.formats.salvage import CUT_SHORT, ZSTD_MAGIC, copy_what_reads, decompressing
 from ifdd_ros.logs.log import Log, Messages
 
 MAX_EXPANSION = 1000  # Of a compressed file, which is unpacked into the temporary folder.
 BAG_KINDS = ("mcap", "sqlite3", "zstd")
-_HEAD = 16
-_MAGIC = {
-    mcap_file.MAGIC: "mcap",
-    sqlite_bag.MAGIC: "sqlite3",
-    ZSTD_MAGIC: "zstd",
-    ros1_bag.MAGIC: "ros1",
-    ulog.MAGIC: "ulog",
-    dataflash.MAGIC: "dataflash",
+# The format has no magic, but a time from this era starts with a zero byte, and no text does.
+TLOG_START = re.compile(rb"\0[\0-\x0f].{6}[\xfd\xfe]", re.S)
+MAGIC = {
+    "mcap": b"\x89MCAP0\r\n",
+    "sqlite3": b"SQLite format 3\0",
+    "zstd": ZSTD_MAGIC,
+    "ros1": b"#ROSBAG V2.0\n",
+    "ulog": b"ULog\x01\x12\x35",
+    "dataflash": b"\xa3\x95\x80",
 }
-_READERS = {
-    "mcap": mcap_file.read,
-    "sqlite3": sqlite_bag.read,
-    "ros1": ros1_bag.read,
-    "ulog": ulog.read,
-    "tlog": tlog.read,
-    "dataflash": dataflash.read,
-    "csv": table.read,
-}
+_HEAD, _BLOCK = 16, 2**16
+# A reader is loaded only when its format is met.
+_MODULES = {"mcap": "mcap_file", "sqlite3": "sqlite_bag", "ros1": "ros1_bag", "csv": "table"}
 _UNREADABLE = {
     b"PK\3\4": "a zip file or a workbook: unpack it, or save it as CSV",
     b"\x1f\x8b": "a gzip file: unpack it",
@@ -50,13 +44,13 @@ def kind_of(path: Path) -> str | None:
 
 
 def _kind(head: bytes) -> str | None:
-    kinds = (kind for magic, kind in _MAGIC.items() if head.startswith(magic))
-    return next(kinds, "tlog" if tlog.START.match(head) else None)
+    kinds = (kind for kind, magic in MAGIC.items() if head.startswith(magic))
+    return next(kinds, "tlog" if TLOG_START.match(head) else None)
 
 
 def read(log: Log, path: Path) -> Messages:
     """Every message of one file that can be recovered."""
-    with path.open("rb") as stream:
+    with BufferedReader(FileIO(path), _BLOCK) as stream:
         head = stream.peek(_HEAD)[:_HEAD]
         for magic, cause in _UNREADABLE.items():
             if head.startswith(magic):
@@ -66,14 +60,20 @@ def read(log: Log, path: Path) -> Messages:
             log.lose("the file is empty")
         elif kind == "zstd":
             yield from _read_compressed(log, stream)
-        elif kind is None and (log.kind or any(m.startswith(head) for m in (*_MAGIC, b"\0"))):
+        elif kind is None and (
+            log.kind not in ("", "csv") or any(m.startswith(head) for m in (*MAGIC.values(), b"\0"))
+        ):
             log.lose(f"{CUT_SHORT} or damaged in its first bytes")
         else:
             log.kind = kind or "csv"
-            yield from _READERS[log.kind](log, stream)
+            reader = importlib.import_module(f"{__name__}.{_MODULES.get(log.kind, log.kind)}")
+            yield from reader.read(log, stream)
 
 
 def _read_compressed(log: Log, stream: BinaryIO) -> Messages:
+    import shutil
+    import tempfile
+
     with tempfile.NamedTemporaryFile() as unpacked:
         room = shutil.disk_usage(unpacked.name).free * 9 // 10
         limit = min(room, MAX_EXPANSION * Path(stream.name).stat().st_size + 2**24)

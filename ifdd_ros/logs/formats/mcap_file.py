@@ -13,11 +13,12 @@ from collections.abc import Generator
 from typing import Any, BinaryIO
 
 from ifdd_ros.errors import InputError, require
+from ifdd_ros.logs import formats
 from ifdd_ros.logs.formats.ros_types import ros_channel
 from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD, gives_up, inflate, resume, size_of
-from ifdd_ros.logs.log import SETTINGS_NOTE, Channel, Log, Message, Messages
+from ifdd_ros.logs.log import MAX_TIME, SETTINGS_NOTE, Channel, Log, Message, Messages
 
-MAGIC = b"\x89MCAP0\r\n"
+MAGIC = formats.MAGIC["mcap"]
 FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK, STATISTICS, METADATA = 2, 3, 4, 5, 6, 11, 12
 _MAX_ADDED = 256  # Bytes of the fields that a later version may append to a chunk.
 _RECORD = struct.Struct("<BQ")
@@ -114,16 +115,19 @@ class _McapFile:
         """Yields the messages, and returns whether all was sound."""
         # The library would build an object for every message, at several times this loop's cost.
         at, size, channels, unpack = 0, len(data), self.channels, _MESSAGE.unpack_from
+        latest = 0  # Of the messages that are only counted.
         while at + 9 <= size:
             if data[at] == MESSAGE and at + 31 <= size:
                 _, length, number, time = unpack(data, at)
                 end = at + 9 + length
                 if end > size or length < 22:
                     break
-                if channel := channels.get(number) or self._from_summary(number):
-                    yield time, channel, data[at + 31 : end]
-                else:
+                if not (channel := channels.get(number) or self._from_summary(number)):
                     self.log.lose("messages whose topic is not declared", length)
+                elif channel.count < channel.wanted_at and latest <= time < MAX_TIME:
+                    channel.count, latest = channel.count + 1, time
+                else:
+                    yield time, channel, data[at + 31 : end]
             else:
                 opcode, length = _RECORD.unpack_from(data, at)
                 end = at + 9 + length
@@ -131,6 +135,8 @@ class _McapFile:
                     break
                 self._declare(opcode, data[at + 9 : end])
             at = end
+        if latest:
+            self.log.reach(latest)
         if whole and at < size:
             self.log.lose("damaged records", size - at)
         return at == size

@@ -12,11 +12,12 @@ from collections.abc import Generator
 from typing import Any, BinaryIO
 
 from ifdd_ros.errors import InputError, require
+from ifdd_ros.logs import formats
 from ifdd_ros.logs.formats.ros_types import ros_channel
 from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD, gives_up, inflate, resume, size_of
 from ifdd_ros.logs.log import SECOND, Channel, Log, Message, Messages
 
-MAGIC = b"#ROSBAG V2.0\n"
+MAGIC = formats.MAGIC["ros1"]
 MESSAGE, BAG_HEADER, CHUNK, CHUNK_INFO, CONNECTION = 2, 3, 5, 6, 7
 _MAX_HEADER = 2**20
 # A message's header, with its three fields in any order, and its length. Matching it is four times

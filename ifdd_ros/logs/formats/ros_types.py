@@ -10,10 +10,9 @@ from typing import Any
 
 from ifdd_ros.errors import InputError, require
 from ifdd_ros.logs.cdr import Decode, quickened
-from ifdd_ros.logs.formats.salvage import inflate
+from ifdd_ros.logs.formats.salvage import ZSTD_MAGIC, inflate
 from ifdd_ros.logs.log import MAX_PAYLOAD, Channel, Log, Undecodable
 
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_DEFINITION = 200_000
 MAX_SEQUENCE = 100_000  # No telemetry holds more, and a damaged length must not exhaust memory.
 MAX_FIXED = 10_000  # Items in the fixed arrays of a definition: rosbags writes code for each.

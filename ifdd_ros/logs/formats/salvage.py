@@ -13,6 +13,7 @@ from ifdd_ros.errors import require
 from ifdd_ros.logs.log import FALSE_STARTS, Log
 
 MAX_RECORD = 128 * 2**20  # The most that one chunk or message may hold.
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 CUT_SHORT = "cut short"
 _BLOCK = 2**12
 _LONGEST_PATTERN = 64

@@ -18,7 +18,6 @@ from ifdd_ros.logs.formats.salvage import CUT_SHORT, MAX_RECORD
 from ifdd_ros.logs.formats.sqlite_pages import Pages
 from ifdd_ros.logs.log import Channel, Log, Messages
 
-MAGIC = b"SQLite format 3\0"
 _ERRORS = (sqlite3.Error, UnicodeDecodeError)  # A damaged schema garbles the error's own text.
 
 

@@ -1,44 +1,56 @@
-"""PX4 ULog, streamed. pyulog parses the formats; its own reader would hold the whole flight."""
+"""PX4 ULog, streamed. pyulog would hold the whole flight, and is slower to load and to read."""
 
 from __future__ import annotations
 
 import ctypes
 import re
 import struct
+from collections.abc import Generator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, BinaryIO
+from io import BufferedReader
+from typing import Any
 
-from ifdd_ros.errors import InputError, require
+from ifdd_ros.errors import InputError
 from ifdd_ros.logs.formats.salvage import CUT_SHORT, resume, size_of
-from ifdd_ros.logs.log import Channel, Log, Messages
+from ifdd_ros.logs.log import Channel, Log, Message, Messages
 
-MAGIC = b"ULog\x01\x12\x35"
 _FILE_HEADER = 16
 _HEAD = struct.Struct("<Hc")
 _RECORD_START = re.compile(rb"..D", re.S)
+_FIELD = re.compile(r"(\w+)(?:\[(\d{1,5})\])? (\w+)", re.ASCII)
+_TIME = struct.Struct("<Q")
+_KEY = 5  # A data record opens with its length, its kind and its topic's id.
 _MAX_NESTING = 8
 _GPS_TOPICS = ("vehicle_gps_position", "sensor_gps")
 _SCALARS = {f"{u}int{n}_t": f"c_{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)}
 _SCALARS |= {name: f"c_{name}" for name in ("float", "double", "bool", "char")}
 
 
+@dataclass(slots=True)
+class _Topic:
+    channel: Channel
+    size: int  # Of a whole record.
+    time_at: int
+    dates: bool  # It may yet tell the date.
+    passed: int = -1  # Where the block's last record lies that was only counted.
+
+
 def _decode(layout: Any, payload: bytes) -> Any:
     return layout.from_buffer_copy(payload.ljust(ctypes.sizeof(layout), b"\0"))
 
 
-def read(log: Log, stream: BinaryIO) -> Messages:
+def read(log: Log, stream: BufferedReader) -> Messages:
     log.boot_clock = True
     return _ULog(log, stream).messages()
 
 
 class _ULog:
-    def __init__(self, log: Log, stream: BinaryIO) -> None:
+    def __init__(self, log: Log, stream: BufferedReader) -> None:
         self.log, self.stream = log, stream
-        self.parse_format = require("pyulog", extra="logs").ULog.MessageFormat
-        self.formats: dict[str, list[tuple[str, int, str]]] = {}
+        self.formats: dict[str, str] = {}
         self.layouts = {name: getattr(ctypes, scalar) for name, scalar in _SCALARS.items()}
-        # By id: the channel, where its timestamp lies, and its size without and with padding.
-        self.topics: dict[bytes, tuple[Channel, int, int, int]] = {}
+        self.topics: dict[bytes, _Topic] = {}  # By how its records open.
         self.appended: list[int] = []  # Where crash dumps were added, perhaps in mid-record.
 
     def messages(self) -> Messages:
@@ -49,14 +61,12 @@ class _ULog:
             end = at + _HEAD.size + len(body)
             if self.appended and end > self.appended[0]:
                 at = stream.seek(min(max(self.appended.pop(0), at), size))
-            elif kind == b"D" and (topic := self._topic_of(body)):
-                channel, time_at = topic[:2]
-                time = int.from_bytes(body[2 + time_at : 10 + time_at], "little") * 1000
-                if log.boot_utc is None and channel.name in _GPS_TOPICS:
-                    utc = getattr(channel.decode(body[2:]), "time_utc_usec", 0)
-                    log.boot_utc = utc * 1000 - time if isinstance(utc, int) and utc else None
-                yield time, channel, body[2:]
-                at = end
+            elif (
+                kind == b"D"
+                and (record := _HEAD.pack(len(body), kind) + body)[:_KEY] in self.topics
+            ):
+                room = min([size, *self.appended[:1]]) - end
+                at = stream.seek(at + (yield from self._data(record + stream.peek()[:room])))
             elif kind.isupper() and kind != b"D" and body and self._declare(kind, body):
                 at = end
             elif resume(log, stream, at, _RECORD_START, self._data_starts_here):
@@ -72,13 +82,36 @@ class _ULog:
         body = self.stream.read(length)
         return (kind if len(body) == length else b""), body
 
-    def _topic_of(self, body: bytes) -> tuple[Channel, int, int, int] | None:
-        topic = self.topics.get(body[:2])
-        return topic if topic and topic[2] <= len(body) - 2 <= topic[3] else None
+    def _data(self, block: bytes) -> Generator[Message, None, int]:
+        """Reads on while the records are whole data, and returns where they stop."""
+        log, find, at, size = self.log, self.topics.get, 0, len(block)
+        passed = []
+        while (topic := find(block[at : at + _KEY])) and (after := at + topic.size) <= size:
+            channel = topic.channel
+            if channel.count < channel.wanted_at and not topic.dates:
+                channel.count += 1
+                if topic.passed < 0:
+                    passed.append(topic)
+                topic.passed = at
+            else:
+                time = _TIME.unpack_from(block, at + topic.time_at)[0] * 1000
+                payload = block[at + _KEY : after]
+                if topic.dates:
+                    utc = getattr(channel.decode(payload), "time_utc_usec", 0)
+                    if log.boot_utc is None and isinstance(utc, int) and utc:
+                        log.boot_utc = utc * 1000 - time
+                    topic.dates = log.boot_utc is None
+                yield time, channel, payload
+            at = after
+        for topic in passed:
+            log.reach(_TIME.unpack_from(block, topic.passed + topic.time_at)[0] * 1000)
+            topic.passed = -1
+        return at
 
     def _data_starts_here(self) -> bool:
         kind, body = self._record()
-        return bool(kind and self._topic_of(body) and self._record()[0].isupper())
+        key = _HEAD.pack(len(body), b"D") + body[:2]
+        return kind == b"D" and key in self.topics and self._record()[0].isupper()
 
     def _declare(self, kind: bytes, body: bytes) -> bool:
         """Takes in a record that is not data. False if it is damaged."""
@@ -88,8 +121,8 @@ class _ULog:
             self.appended = [at for at in struct.unpack_from("<3Q", body, 16) if at and body[8]]
         try:
             if kind == b"F" and len(self.formats) < 10_000:
-                parsed = self.parse_format(body, None)
-                self.formats[parsed.name] = parsed.fields
+                name, fields = body.decode().split(":")
+                self.formats[name] = fields
             elif kind == b"A":
                 self._subscribe(body[1:3], body[3:].decode(), body[0])
         except InputError:
@@ -103,16 +136,24 @@ class _ULog:
         # Padding at the end of a record is not written.
         last = getattr(layout, [key for key, _ in layout._fields_ if key[0] != "_"][-1])
         channel = self.log.channel(name, name, partial(_decode, layout), instance)
-        sizes = last.offset + last.size, ctypes.sizeof(layout)
-        self.topics[number] = (channel, layout.timestamp.offset, *sizes)
+        if layout.timestamp.size != _TIME.size:
+            raise ValueError
+        for size in {last.offset + last.size, ctypes.sizeof(layout)}:
+            topic = _Topic(
+                channel, _KEY + size, _KEY + layout.timestamp.offset, name in _GPS_TOPICS
+            )
+            self.topics[_HEAD.pack(size + 2, b"D") + number] = topic
 
     def _layout(self, name: str, depth: int) -> Any:
         """A format as a packed C structure."""
         if name not in self.layouts:
             if not depth:
                 raise ValueError
-            parts = [(key, self._layout(kind, depth - 1), n) for kind, n, key in self.formats[name]]
-            if not 0 < sum(ctypes.sizeof(part) * max(n, 1) for _, part, n in parts) < 2**16:
+            parts = [
+                (key, self._layout(kind, depth - 1), int(n or 0))
+                for kind, n, key in _FIELD.findall(self.formats[name])
+            ]
+            if not 0 < sum(ctypes.sizeof(part) * max(n, 1) for _, part, n in parts) < 2**16 - 2:
                 raise ValueError  # No record is that long.
             fields = [(key, part * n if n else part) for key, part, n in parts]
             members = {"_layout_": "ms", "_pack_": 1, "_fields_": fields}

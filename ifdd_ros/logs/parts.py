@@ -28,6 +28,7 @@ class Part:
     channels: dict[str, Channel]
     owner: str | None
     label: str
+    system: int | None = None  # In a tlog.
 
     def find(self, topic: str | None, aircraft: Aircraft | None = None) -> list[Channel]:
         """A topic's channels. An aircraft's own log may leave out the aircraft's namespace."""
@@ -69,7 +70,8 @@ def parts_of(log: Log, channels: Iterable[Channel]) -> list[Part]:
                 channel.name,
                 f"{label} (system {channel.instance})",
             )
-        parts.setdefault(key, Part(log, {}, owner, label)).channels[name] = channel
+        system = key if log.kind == "tlog" else None
+        parts.setdefault(key, Part(log, {}, owner, label, system)).channels[name] = channel
     found = [parts[key] for key in sorted(parts)]
     if log.kind == "tlog":  # A ground station or a gimbal is a system too.
         return [part for part in found if "SYS_STATUS" in part.channels] or found
@@ -79,8 +81,12 @@ def parts_of(log: Log, channels: Iterable[Channel]) -> list[Part]:
 def assign(parts: Sequence[Part], aircraft: Sequence[Aircraft], notes: list[str]) -> list[Part]:
     """Gives an owner to each part that is one aircraft's, and leaves out those of strangers."""
     names = {tidy(one.name): one.name for one in aircraft}
+    systems = {one.system_id: one.name for one in aircraft if one.system_id}
+    by_system = len(systems) == sum(bool(one.system_id) for one in aircraft)
     known, unnamed = [], []
     for part in parts:
+        if by_system and part.system and not part.owner:
+            part.owner = systems.get(part.system)
         if part.owner and tidy(part.owner) not in names:
             hint = nearest(part.owner, list(names.values()))
             if part.owner == part.log.aircraft:

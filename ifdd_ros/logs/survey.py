@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from typing import Any
 
 from ifdd_ros.logs import reading
@@ -15,23 +16,15 @@ from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.logs.parts import parts_of, plain
 from ifdd_ros.logs.presets import PRESETS, fitting
 from ifdd_ros.logs.verdicts import Verdict, decoded, judge
+from ifdd_ros.settings import stacks
 from ifdd_ros.settings.mission import MAX_UAVS
 from ifdd_ros.settings.sources import BatterySource, Source
-from ifdd_ros.settings.stacks import STACKS
 
 SAMPLES = 1024  # Of a channel, evenly spread: between this many and twice as many.
 _MAX_SAMPLED_BYTES = 50_000_000
 _ROLES = ("position", "battery")
-_POSE = STACKS["standard"].position
-_NESTED = tuple(f"pose.{path}" for path in _POSE.fields or ())
-_BY_TYPE: dict[str, Source] = {
-    source.type: source
-    for stack in reversed(STACKS.values())
-    for source in (stack.fix, stack.position, stack.battery)
-} | {
-    name: replace(_POSE, type=name, fields=_NESTED)
-    for name in ("nav_msgs/msg/Odometry", "geometry_msgs/msg/PoseWithCovarianceStamped")
-}
+_WITH_COVARIANCE = "nav_msgs/msg/Odometry", "geometry_msgs/msg/PoseWithCovarianceStamped"
+_NUMBERED = re.compile(r"/ap/v(\d{1,3})/")  # ArduPilot's topics, with its system id in them.
 _PRESET_TOPICS = {s.topic for kind in PRESETS.values() for role in _ROLES for s in kind[role]}
 
 
@@ -93,6 +86,16 @@ def _judge(log: Log, channel: Channel, source: Source, payloads: list[bytes]) ->
     return judge(name, channel, source, payloads, parameters)
 
 
+@cache
+def _by_type() -> dict[str, Source]:
+    """The first stack's source for each type of message."""
+    presets = [stacks.of(name).sources for name in reversed(stacks.NAMES)]
+    found = {s.type: s for stack in presets for s in (stack.fix, stack.position, stack.battery)}
+    pose = presets[-1].position
+    nested = tuple(f"pose.{path}" for path in pose.fields or ())
+    return found | {name: replace(pose, type=name, fields=nested) for name in _WITH_COVARIANCE}
+
+
 def _role_of(source: Source) -> str:
     return "battery" if isinstance(source, BatterySource) else "position"
 
@@ -103,9 +106,12 @@ def _sample(log: Log, progress: Callable[[int], None]) -> dict[Channel, list[byt
     room = _MAX_SAMPLED_BYTES
     for _, channel, payload in reading.messages(log, progress):
         if channel not in strides:
-            known = channel.name.rpartition("/")[2] in _PRESET_TOPICS and log.kind in PRESETS
+            if log.kind in PRESETS:
+                known = channel.name.rpartition("/")[2] in _PRESET_TOPICS
+            else:
+                known = channel.type_name in _by_type()
             strides[channel] = 1
-            channel.wanted_at = 0 if known or channel.type_name in _BY_TYPE else math.inf
+            channel.wanted_at = 0 if known else math.inf
         if channel.count > channel.wanted_at and room > 0:
             channel.wanted_at = channel.count - 1 + strides[channel]
             kept = samples.setdefault(channel, [])
@@ -138,10 +144,11 @@ def _in_bag(samples: dict[Channel, list[bytes]]) -> Found:
     """Topics that a stack's preset names belong to the aircraft whose namespace they are in."""
     groups: dict[str, list[tuple[Channel, str, Any]]] = {}
     for channel in samples:
-        topic = f"/{plain(channel.name)}"
+        topic = _NUMBERED.sub(r"/v\1/ap/", f"/{plain(channel.name)}")
         fits: list[tuple[int, str, Any]] = [
             (len(source.topic or ""), stack, source)
-            for stack, preset in STACKS.items()
+            for stack in stacks.NAMES
+            for preset in [stacks.of(stack).sources]
             for source in (preset.position, preset.fix, preset.battery)
             if topic.endswith(f"/{source.topic}") and source.type == channel.type_name
         ]
@@ -149,7 +156,7 @@ def _in_bag(samples: dict[Channel, list[bytes]]) -> Found:
             _, stack, source = max(fits, key=lambda fit: fit[0])
             namespace = topic.removesuffix(f"/{source.topic}").strip("/")
         else:
-            stack, source = "", _BY_TYPE[channel.type_name]
+            stack, source = "", _by_type()[channel.type_name]
             namespace = topic.split("/")[1] if topic.count("/") > 1 else ""
         groups.setdefault(namespace, []).append((channel, stack, source))
     for namespace, members in groups.items():
@@ -158,6 +165,8 @@ def _in_bag(samples: dict[Channel, list[bytes]]) -> Found:
             or "standard"
         )
         entry: dict[str, Any] = {"stack": stack, "namespace": namespace}
+        if numbered := _NUMBERED.search(members[0][0].name):
+            entry = {"stack": stack, "system_id": int(numbered[1])}
         readings = []
         for role in _ROLES:
             options = [m for m in members if _role_of(m[2]) == role]
@@ -166,7 +175,7 @@ def _in_bag(samples: dict[Channel, list[bytes]]) -> Found:
             )
             for channel, of_stack, source in options[:1]:
                 source = source if of_stack == stack else replace(source, topic=channel.name)
-                if changes := _differences(getattr(STACKS[stack], role), source):
+                if changes := _differences(getattr(stacks.of(stack).sources, role), source):
                     entry[role] = changes
                 readings.append((channel, source))
         yield namespace.rpartition("/")[2], entry, readings

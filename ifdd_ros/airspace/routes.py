@@ -131,6 +131,12 @@ class Airspace:
         assert path, "the room is all of a piece"
         return _distinct([*points, *self._floor.drape((spot, *path), self.layout.ups[index]), end])
 
+    def keeps_routes(self, before: "Airspace", index: int) -> bool:
+        """Whether a route that was planned before the posts changed may still be flown."""
+        return (
+            self._floor == before._floor and self.shares[index].layer is before.shares[index].layer
+        )
+
     def allows(self, point: Point) -> bool:
         """Whether a point is inside the fence, under its ceiling and in no keep-out area."""
         fence, room = self.fence, self.layout.room

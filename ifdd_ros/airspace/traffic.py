@@ -11,17 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ifdd_ros.airspace.geometry import Floats, route_seconds
+from ifdd_ros.airspace.geometry import Floats, Route
+from ifdd_ros.airspace.motion import Motion
 from ifdd_ros.airspace.routes import Airspace
 from ifdd_ros.settings.geodesy import Point
 
-_AHEAD = np.arange(1, 33) / 4  # seconds
-_REACTION = 0.5  # seconds
-_BRAKING = 2.5  # m/s², which a laden multirotor can manage
-_FASTEST = 20.0  # m/s: a simulation that cruises faster than this has shortened every time to suit
-_WANDER = 0.2  # how far a pilot may leave a straight line, for each metre flown
+_WANDER = 0.1  # how far a pilot may leave a straight line, for each metre flown
 _HEADINGS = 12
-_OUT_OF_LANE = 3.0  # the cost of that, where flying straight on costs -1 and turning back 1
+_STEPS = 1.5, 3.5  # berths
+_OUT_OF_LANE = 3.0  # the cost of that, where a step onward costs -1 and a step back 1
 
 
 class Track(NamedTuple):
@@ -33,6 +31,7 @@ class Track(NamedTuple):
     goal: str | Point | None = None  # as for `Airspace.route`
     landed: bool = False  # likewise
     urgent: bool = False  # short of charge: it gives way last, and by no more than it must
+    dodge: Point | None = None  # its last `GiveWay.point`, which it keeps to while that is clear
 
 
 class GiveWay(NamedTuple):
@@ -40,11 +39,9 @@ class GiveWay(NamedTuple):
     point: Point  # fly straight there, and wait
 
 
-class _Move(NamedTuple):
-    point: Point
-    velocity: Floats
-    seconds: float  # for which it can keep that up
-    own: bool  # it stays within what the aircraft owns
+class _Other(NamedTuple):
+    track: Track
+    ways: Floats  # that it may go, as [way, time, axis]
 
 
 def give_way(air: Airspace, tracks: Sequence[Track | None]) -> dict[int, GiveWay]:
@@ -56,39 +53,35 @@ def give_way(air: Airspace, tracks: Sequence[Track | None]) -> dict[int, GiveWay
         for index in near
         if not flying[index].commanded or air.stray(index, flying[index].position) > 2 * air.slack
     }
-    if not loose:
-        return {}
-    times = _AHEAD / _haste(air)
-    futures = {index: _future(air, index, flying[index], times) for index in near}
+    deciding = [i for i in near if flying[i].commanded and not loose.isdisjoint([i, *near[i]])]
+    others = {
+        index: _Other(flying[index], _Aircraft(air, index, flying[index]).ways())
+        for index in {other for index in deciding for other in (index, *near[index])}
+    }
     advice = {}
-    for index in sorted(near, key=lambda index: (flying[index].urgent, index not in loose)):
-        track = flying[index]
+    for index in sorted(deciding, key=lambda index: (flying[index].urgent, index not in loose)):
+        aircraft = _Aircraft(air, index, flying[index])
         threats = [other for other in near[index] if index in loose or other in loose]
-        if not track.commanded or not threats:
-            continue
-        spare = _spare(air, track, futures[index], threats, flying, futures, times)[0].min(-1)
-        if spare.min() >= 0:
-            continue
-        other = threats[int(spare.argmin())]
-        moves = list(_moves(air, index, track, index in loose))
-        ways = np.concatenate([futures[index], *(_fly(air, track, move, times) for move in moves)])
-        spares = _spare(air, track, ways, near[index], flying, futures, times)
-        costs = _costs(air, index, track, moves, flying[other], futures[index][0, -1])
-        if chosen := _choose(spares.min(1), np.array([-2.0, *costs])):
-            advice[index] = GiveWay(other, moves[chosen - 1].point)
-            futures[index] = ways[chosen : chosen + 1]
-            if not moves[chosen - 1].own:
-                loose.add(index)
+        onward = aircraft.onward() if flying[index].dodge else others[index].ways
+        spares = [aircraft.spare(onward, others[other]).min() for other in threats]
+        if min(spares) < (air.slack if flying[index].dodge else 0.0):  # or it would dither
+            other = threats[spares.index(min(spares))]
+            around = [others[other] for other in threats]
+            bystanders = [others[other] for other in near[index] if other not in threats]
+            point, onward = aircraft.evade(onward, flying[other], around, bystanders)
+            if point:
+                advice[index] = GiveWay(other, point)
+        others[index] = _Other(flying[index], onward)
     return advice
 
 
-def _haste(air: Airspace) -> float:
-    return max(1.0, air.layout.speeds[0][0] / _FASTEST)
+def _motion(air: Airspace, index: int) -> Motion:
+    return Motion.of(*air.layout.speeds[index], air.layout.speeds[0][0])
 
 
 def _neighbours(air: Airspace, flying: dict[int, Track]) -> dict[int, list[int]]:
     """For each that has any, those that it could meet in the time that we look ahead."""
-    seconds, near = (1 + _WANDER) * float(_AHEAD[-1]) / _haste(air), dict[int, list[int]]()
+    seconds, near = (1 + _WANDER) * float(_motion(air, 0).times[-1]), dict[int, list[int]]()
     reach = {
         index: seconds * max(air.layout.speeds[index][0], math.hypot(*track.velocity))
         for index, track in flying.items()
@@ -101,115 +94,123 @@ def _neighbours(air: Airspace, flying: dict[int, Track]) -> dict[int, list[int]]
     return near
 
 
-def _future(air: Airspace, index: int, track: Track, times: Floats) -> Floats:
-    """The ways that it may go, as [way, time, axis]. A pilot may fly on, slow down or stop."""
-    if not track.commanded:
-        shares = np.array([1.0, 0.5, 0.0])[:, None, None]
-        return np.asarray(track.position + shares * times[:, None] * track.velocity)
-    route = air.route(index, track.position, track.goal, track.landed)
-    cruise, climb = air.layout.speeds[index]
-    legs = (route_seconds(leg, climb, cruise) for leg in itertools.pairwise(route))
-    passed = [0.0, *itertools.accumulate(legs)]
-    planned = np.stack([np.interp(times, passed, axis) for axis in zip(*route, strict=True)], -1)
-    first = int(len(times) / 4)  # its next few metres may only be the way back from a noisy reading
-    wanted = (planned[first] - track.position) / times[first]
-    return np.asarray(planned + _overshoot(air, track, wanted, times))[None]
+class _Aircraft:
+    """One aircraft's choices."""
 
+    def __init__(self, air: Airspace, index: int, track: Track) -> None:
+        self._air, self._index, self._track = air, index, track
+        self._motion = _motion(air, index)
+        self._stop = self._motion.stop(track.position, track.velocity)
 
-def _fly(air: Airspace, track: Track, move: _Move, times: Floats) -> Floats:
-    planned = track.position + np.minimum(times, move.seconds)[:, None] * move.velocity
-    return np.asarray(planned + _overshoot(air, track, move.velocity, times))[None]
+    def ways(self) -> Floats:
+        """What the others should expect of it. A pilot may fly on, slow down or stop."""
+        track = self._track
+        if not track.commanded:
+            shares = np.array([1.0, 0.5, 0.0])[:, None, None]
+            return np.asarray(
+                track.position + shares * self._motion.times[:, None] * track.velocity
+            )
+        return self._to(track.dodge) if track.dodge else self.onward()
 
+    def onward(self) -> Floats:
+        air, track = self._air, self._track
+        route = air.route(self._index, track.position, track.goal, track.landed)
+        # Its first few metres may be no more than the error of a reading.
+        far = next((at for at in route if math.dist(at, route[0]) > air.separation), route[-1])
+        ahead = (route[0], *route[route.index(far) or 1 :])
+        if self._motion.is_heading(track.velocity, route[0], far):
+            return self._motion.follow(ahead, math.hypot(*track.velocity))[None]
+        return self._after_braking(air.route(self._index, self._stop, track.goal, track.landed))
 
-def _overshoot(air: Airspace, track: Track, wanted: Floats, times: Floats) -> Floats:
-    """How far inertia carries it from where a new velocity would take it at once."""
-    change, haste = track.velocity - wanted, _haste(air)
-    lag = (_REACTION + math.hypot(*change) / haste / (2 * _BRAKING)) / haste
-    return np.asarray(change * lag * (1 - np.exp(-times / lag))[:, None])
+    def _to(self, point: Point) -> Floats:
+        position, velocity = self._track.position, self._track.velocity
+        beyond = math.dist(position, point) > math.dist(position, self._stop)
+        if beyond and self._motion.is_heading(velocity, position, point):
+            return self._motion.follow((position, point), math.hypot(*velocity))[None]
+        return self._after_braking((self._stop, point))
 
+    def _after_braking(self, route: Route) -> Floats:
+        braking, seconds = self._motion.brake(self._track.position, self._track.velocity)
+        return np.asarray(braking + self._motion.follow(route, start=seconds) - self._stop)[None]
 
-def _spare(
-    air: Airspace,
-    track: Track,
-    ways: Floats,
-    others: Sequence[int],
-    flying: dict[int, Track],
-    futures: dict[int, Floats],
-    times: Floats,
-) -> Floats:
-    """The metres that it has in hand, as [way, other, time]."""
-    spares = []
-    for other in others:
-        needed = np.full(len(times), air.separation)
-        if not track.urgent:
+    def spare(self, ways: Floats, other: _Other) -> Floats:
+        """The metres that it has in hand, as [way, time]."""
+        air, needed = self._air, np.full(len(self._motion.times), self._air.separation)
+        if not self._track.urgent:
             needed += air.slack
-            if not flying[other].commanded:
-                needed += air.slack + _WANDER * math.hypot(*flying[other].velocity) * times
-        apart = np.linalg.norm(ways[:, None] - futures[other], axis=-1)
-        spares.append(apart.min(1) - needed)
-    return np.stack(spares, 1)
+            if not other.track.commanded:
+                needed += (
+                    air.slack + _WANDER * math.hypot(*other.track.velocity) * self._motion.times
+                )
+        return np.asarray(np.linalg.norm(ways[:, None] - other.ways, axis=-1).min(1) - needed)
 
+    def evade(
+        self, onward: Floats, other: Track, threats: Sequence[_Other], bystanders: Sequence[_Other]
+    ) -> tuple[Point | None, Floats]:
+        """Where to go instead, and the way there; or None if nothing is better than flying on."""
+        air, track = self._air, self._track
+        if track.dodge and math.dist(track.dodge, track.position) > air.separation:
+            kept = self._to(track.dodge)
+            if min(self.spare(kept, one).min() for one in threats) > -air.slack:
+                return track.dodge, kept
+        points, owned = zip(*self._points(), strict=True)
+        ways = np.concatenate([onward, *map(self._to, points)])
+        spares = np.min([self.spare(ways, one) for one in threats], axis=0)
+        for one in bystanders:  # which only a way out of its own airspace can meet
+            foreign = np.logical_not([True, *owned])
+            spares[foreign] = np.minimum(spares[foreign], self.spare(ways[foreign], one))
+        costs = np.array([math.inf, *self._costs(points, owned, onward[0, -1], other)])
+        if (clear := spares.min(-1) >= 0).any():
+            chosen = int(np.where(clear, costs, np.inf).argmin())
+        else:  # then the one that comes least near, for least long
+            short = np.minimum(spares, 0.0)
+            costs[0] = -1.0
+            kept_to = [False, *(point == track.dodge for point in points)]
+            merits = short.min(-1) + short.mean(-1) - 0.05 * costs + 0.3 * np.array(kept_to)
+            chosen = int(merits.argmax())
+        return points[chosen - 1] if chosen else None, ways[chosen : chosen + 1]
 
-def _moves(air: Airspace, index: int, track: Track, loose: bool) -> Iterator[_Move]:
-    """First a halt, then every way out that keeps inside the fence."""
-    (x, y, z), (cruise, climb), room = track.position, air.layout.speeds[index], air.layout.room
-    share, step = air.shares[index], 2 * air.layout.margins.berth
-    column = min(share.columns, key=lambda column: math.dist(column.spot, (x, y)))
-    in_layer = not loose and abs(z - air.level(index, (x, y))) <= 2 * air.slack
-    in_column = not loose and not in_layer
-    lowest = max(pad[2] for pad in air.pads) + 2 * air.slack
+    def _points(self) -> Iterator[tuple[Point, bool]]:
+        """A halt, then every way out inside the fence; and whether each is in its own airspace."""
+        air, index, track = self._air, self._index, self._track
+        share, room, (x, y, z) = air.shares[index], air.layout.room, track.position
+        column = min(share.columns, key=lambda column: math.dist(column.spot, (x, y)))
+        in_layer = abs(z - air.level(index, (x, y))) <= 2 * air.slack
+        in_column = not in_layer and air.stray(index, track.position) <= 2 * air.slack
+        lowest = min(column.bottom, column.top) + 3 * air.slack
+        height, spot = min(max(self._stop[2], lowest), air.highest), self._stop[:2]
+        if in_column:
+            spot, height = column.spot, min(height, column.top)
+        elif in_layer:
+            spot = spot if share.layer.sees((x, y), spot) else share.layer.nearest((x, y))
+            height = air.level(index, spot)
+        elif room and not room.sees((x, y), spot):
+            spot = room.enter((x, y))
+        halt = *spot, height
+        resting = track.dodge and math.dist(track.dodge, halt) <= air.separation
+        yield track.dodge if track.dodge and resting else halt, in_layer or in_column
+        if track.dodge and not resting:
+            yield track.dodge, air.stray(index, track.dodge) <= air.slack
+        if in_column:
+            yield from (((*spot, end), True) for end in (lowest, column.top))
+        for step, turn in itertools.product(_STEPS, range(_HEADINGS)):
+            metres, angle = step * air.layout.margins.berth, math.tau * turn / _HEADINGS
+            aside = spot[0] + metres * math.cos(angle), spot[1] + metres * math.sin(angle)
+            if not room or room.sees(spot, aside):
+                own = in_layer and share.layer.sees(spot, aside)
+                yield (*aside, air.level(index, aside) if in_layer else height), own
 
-    def towards(point: Point, own: bool, endless: bool = True) -> _Move:
-        seconds = route_seconds((track.position, point), climb, cruise)
-        velocity = np.subtract(point, track.position) / (seconds or 1.0)
-        return _Move(point, velocity, math.inf if endless else seconds, own)
-
-    coast = track.position + _overshoot(air, track, np.zeros(3), np.array([math.inf]))[0]
-    spot = (float(coast[0]), float(coast[1]))
-    if in_column:
-        halt = (*column.spot, min(max(float(coast[2]), min(z, lowest)), column.top))
-    elif in_layer:
-        spot = spot if share.layer.sees((x, y), spot) else share.layer.nearest((x, y))
-        halt = (*spot, air.level(index, spot))
-    else:
-        halt = (*(room.enter((x, y)) if room else (x, y)), min(z, air.highest))
-    yield _Move(halt, np.zeros(3), 0.0, not loose)
-    if z < lowest:
-        return
-    if in_column:
-        for height in (column.top, max(lowest, column.bottom)):
-            yield towards((*column.spot, height), True, endless=False)
-    for turn in range(_HEADINGS):
-        angle = math.tau * turn / _HEADINGS
-        spot = x + step * math.cos(angle), y + step * math.sin(angle)
-        if not room or (room.has(spot) and room.is_open((x, y), spot)):
-            own = in_layer and share.layer.sees((x, y), spot)
-            yield towards((*spot, air.level(index, spot) if in_layer else halt[2]), own)
-
-
-def _costs(
-    air: Airspace, index: int, track: Track, moves: Sequence[_Move], other: Track, aim: Floats
-) -> list[float]:
-    """It waits for one that is passing, and goes round one that is not."""
-    cruise, climb = air.layout.speeds[index]
-    onward = aim - track.position
-    onward /= max(math.hypot(*onward), air.separation)
-    liking = onward + 0.3 * np.divide(track.velocity, cruise)  # so that it keeps to one side
-    costs = [
-        _OUT_OF_LANE * (moves[0].own and not move.own)
-        - float(liking @ move.velocity) / (math.hypot(*move.velocity) or 1.0)
-        for move in moves
-    ]
-    passing = math.hypot(*other.velocity) > climb / 3
-    stuck = moves[0].own and (abs(onward[2]) > 0.7 or math.hypot(*onward) < 0.7)
-    costs[0] = -0.5 if passing or stuck else 0.5
-    return costs
-
-
-def _choose(spares: Floats, costs: Floats) -> int:
-    """The cheapest way that keeps clear, or else the one that comes least near, for least long."""
-    clear = spares.min(-1) >= 0
-    if clear.any():
-        return int(np.where(clear, costs, np.inf).argmin())
-    short = np.minimum(spares, 0.0)
-    return int((short.min(-1) + short.mean(-1) - 0.05 * costs).argmax())
+    def _costs(
+        self, points: Sequence[Point], owned: Sequence[bool], aim: Floats, other: Track
+    ) -> list[float]:
+        """It waits for one that is passing, and goes round one that is not."""
+        step = _STEPS[0] * self._air.layout.margins.berth
+        left = math.dist(points[0], aim)
+        costs = [
+            _OUT_OF_LANE * (owned[0] and not own) + (math.dist(point, aim) - left) / step
+            for point, own in zip(points, owned, strict=True)
+        ]
+        passing = math.hypot(*other.velocity) > self._motion.climb / 3
+        barred = owned[0] and math.dist(points[0][:2], aim[:2]) < step  # no way round leads there
+        costs[0] = -math.inf if passing or barred else 1.0
+        return [max(cost, -5.0) for cost in costs]

@@ -6,12 +6,12 @@ import math
 import random
 
 import numpy as np
-from airspace_sites import polar
-from onboard_rig import AUTO, Rig
 
+from airspace_sites import polar
 from ifdd_ros.airspace.traffic import Track, give_way
 from ifdd_ros.vehicle.phase import Phase
 from ifdd_sim.craft import Fault
+from onboard_rig import AUTO, Rig
 
 TICK = 0.25
 
@@ -110,16 +110,14 @@ def encounter(seed, face="standard", watching=True, rough=False):
     when = rng.choice([k for k, at in enumerate(path) if at[2] > 12 and k * TICK > 12])
     speed, sink = rng.choice([(0, 0), (0, 2), (3, 0), (8, 0), (12, 0), (8, 2)])
     velocity = np.array([*polar(speed, rng.uniform(0, math.tau)), -sink])
-    if not (speed or sink):  # one that hovers must not appear on top of another
-        early = np.linalg.norm(
-            np.subtract([r.track[start + when - 48] for r in alone.rigs], path[when]), axis=1
-        )
-        velocity[2] = -2.0 * (early.min() < 15)
     flock = Flock(site, face, rough, seed, watching)
 
     def pilot(now):
-        if now == when * TICK - 12:
-            flock.stranger = [path[when] - 12 * velocity, velocity]
+        if now == when * TICK - 12:  # one that is to hover there arrives from above
+            arriving = velocity if speed or sink else np.array([0, 0, -3.0])
+            flock.stranger = [path[when] - 12 * arriving, arriving]
+        if now == when * TICK and flock.stranger:
+            flock.stranger[1] = velocity
         if now == when * TICK + 20 or (flock.stranger and flock.stranger[0][2] < 0):
             flock.stranger = None
 

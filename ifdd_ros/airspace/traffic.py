@@ -18,7 +18,7 @@ from ifdd_ros.settings.geodesy import Point
 
 _WANDER = 0.1  # how far a pilot may leave a straight line, for each metre flown
 _HEADINGS = 12
-_STEPS = 1.5, 3.5  # berths
+_STEPS = 1.0, 3.0  # berths
 _OUT_OF_LANE = 3.0  # the cost of that, where a step onward costs -1 and a step back 1
 
 
@@ -160,7 +160,8 @@ class _Aircraft:
             foreign = np.logical_not([True, *owned])
             spares[foreign] = np.minimum(spares[foreign], self.spare(ways[foreign], one))
         costs = np.array([math.inf, *self._costs(points, owned, onward[0, -1], other)])
-        if (clear := spares.min(-1) >= 0).any():
+        if (clear := spares.min(-1) >= 0)[1:].any():
+            costs += np.maximum(0.0, 1.5 - spares.min(-1) / (2 * air.slack))  # readings are noisy
             chosen = int(np.where(clear, costs, np.inf).argmin())
         else:  # then the one that comes least near, for least long
             short = np.minimum(spares, 0.0)
@@ -204,13 +205,13 @@ class _Aircraft:
         self, points: Sequence[Point], owned: Sequence[bool], aim: Floats, other: Track
     ) -> list[float]:
         """It waits for one that is passing, and goes round one that is not."""
-        step = _STEPS[0] * self._air.layout.margins.berth
+        step = 1.5 * self._air.layout.margins.berth
         left = math.dist(points[0], aim)
         costs = [
             _OUT_OF_LANE * (owned[0] and not own) + (math.dist(point, aim) - left) / step
             for point, own in zip(points, owned, strict=True)
         ]
         passing = math.hypot(*other.velocity) > self._motion.climb / 3
-        barred = owned[0] and math.dist(points[0][:2], aim[:2]) < step  # no way round leads there
-        costs[0] = -math.inf if passing or barred else 1.0
-        return [max(cost, -5.0) for cost in costs]
+        barred = math.dist(other.position[:2], aim[:2]) < step  # so no way round leads there
+        costs[0] = -_OUT_OF_LANE if passing else -0.4 if barred and owned[0] else 1.0
+        return costs

@@ -230,11 +230,12 @@ class Aerostack(Standard):
 
     def __init__(self, craft, datum):
         super().__init__(craft, datum)
-        self.state, self.control, self.offboard, self.dashed = 0, 0, False, False
+        self.state, self.control, self.offboard = 0, 0, False
+        self.dashed = self.flown = False
 
     def messages(self, sample):
-        if self.state == 1 and self.heard("state_machine_event") and self.on_ground:
-            self.state = 0  # its autopilot has disarmed
+        if self.state == 1 and self.flown and self.on_ground:
+            self.state, self.flown = 0, False  # its autopilot has disarmed
         info = Fields(
             armed=self.state != 0, offboard=self.offboard, status=Fields(state=self.state)
         )
@@ -255,7 +256,7 @@ class Aerostack(Standard):
         refused = request.data and self.autopilot.refusal
         if not refused:
             assert not self.craft.body.airborne
-            self.state, self.sent = int(request.data), self.sent[-1:]
+            self.state = int(request.data)
         return Fields(success=not refused)
 
     def set_offboard_mode(self, request):
@@ -275,6 +276,7 @@ class Aerostack(Standard):
         }
         after = moves.get((self.state, request.event.event))
         self.state = self.state if after is None else after
+        self.flown |= after == 1
         return Fields(success=after is not None)
 
 

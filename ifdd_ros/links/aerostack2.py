@@ -94,6 +94,7 @@ class Link(RosLink):
             return said
         state, positions = info.status.state, self._positions(now)
         mine = {
+            _DISARMED: not self._by_crew,
             _LANDED: not self._by_crew or self._moved == _LANDING,
             _TAKING_OFF: self._moved in (_LANDED, _TAKING_OFF),
             _FLYING: True,

@@ -23,7 +23,8 @@ from ifdd_ros.nodes import filling, runtime
 from ifdd_ros.settings import Settings, stacks
 from ifdd_ros.settings.schema import nearest
 from ifdd_ros.vehicle.onboard import Onboard
-from ifdd_ros.vehicle.reasons import OK, Reason
+from ifdd_ros.vehicle.phase import Fault, Phase
+from ifdd_ros.vehicle.reasons import OK, WARN, Reason
 from ifdd_ros.vehicle.wire import ORDER_TOPIC, REPORT_TOPIC, Report
 
 # Best effort matches every publisher, and never delivers an old order after an outage.
@@ -31,16 +32,13 @@ _LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _RECENT = QoSProfile(depth=8, reliability=ReliabilityPolicy.BEST_EFFORT)  # packs share a topic
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _RELIABLE = QoSProfile(depth=1)  # which matches every subscriber
+_OF_A_SWAP = Fault.LINK_LOST, Fault.NO_POSITION
 _REPORT_SECONDS = 0.4
 _DISCOVERY_SECONDS = 1.0  # by which a server's goals may be heard before its orders
 _PARTING_SECONDS = 0.5
 
 
-def point(message: Any) -> tuple[float, float, float]:
-    return message.x, message.y, message.z
-
-
-class _Port:
+class NodePort:
     """The links' way out to ROS."""
 
     def __init__(self, node: Node) -> None:
@@ -92,7 +90,8 @@ class _Station:
     def _hear_goal(self, message: PoseStamped) -> None:
         self._first_goal = min(self._first_goal, time.monotonic())
         if time.monotonic() - self._first_goal > _DISCOVERY_SECONDS:
-            self.onboard.hear_goal(point(message.pose.position), self._node.now())
+            at = message.pose.position
+            self.onboard.hear_goal((at.x, at.y, at.z), self._node.now())
 
     def tick(self, now: float) -> None:
         report = self.onboard.tick(now)
@@ -119,7 +118,8 @@ class _Station:
         if report.fault is None:
             return OK, f"{text}: {report.detail}" if report.detail else text
         reason = Reason.of_fault(report.fault, report.detail)
-        return reason.level, f"{text}; {reason}"
+        unplugged = report.phase is Phase.READY and report.fault in _OF_A_SWAP
+        return WARN if unplugged else reason.level, f"{text}; {reason}"
 
 
 class OnboardNode(Node):
@@ -133,12 +133,12 @@ class OnboardNode(Node):
                 raise InputError("control.mode: shadow sends no goals, so this would fly it home")
         air, simulation = Airspace.of(settings), settings.simulation
         super().__init__(f"onboard_{names[0]}")
+        self._port = NodePort(self)
+        self._stations: list[_Station] = []
         if simulation.owns_clock:
             self.set_parameters([Parameter("use_sim_time", value=True)])
         steady, period = runtime.steady_clock(), 1 / settings.onboard.rate_hz
         self._timing = self.get_clock() if self.get_parameter("use_sim_time").value else steady
-        self._port = _Port(self)
-        self._stations = []
         for name, link in links.open_links(settings, names, self._port).items():
             if isinstance(link, RosLink):
                 self._subscribe(link)
@@ -146,7 +146,7 @@ class OnboardNode(Node):
             self._stations.append(_Station(self, name, onboard))
             self.get_logger().info(f"{name}: {onboard.describe()}")
         self._diagnose = self._port.publisher("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
-        self._ticker = self.create_timer(period, self._tick, clock=self._timing)
+        self.create_timer(period, self._tick, clock=self._timing)
         self.create_timer(1.0, self._report, clock=steady)
 
     def now(self) -> float:
@@ -181,7 +181,8 @@ class OnboardNode(Node):
 
     def destroy_node(self) -> Any:
         """Let each link say its last word, and see it delivered."""
-        self._ticker.cancel()
+        for timer in self.timers:
+            timer.cancel()
         for station in self._stations:
             station.onboard.close(self.now())
         give_up = time.monotonic() + _PARTING_SECONDS

@@ -20,11 +20,7 @@ class Descent:
         self._heights: list[float] = []
         self._window = 0.0
         self._before = math.nan  # the last window's mean
-
-    @property
-    def seconds(self) -> float:
-        """How long it may take from here, at an autopilot's slowest."""
-        return 1.5 * max(0.0, self.point[2] - self._floor) / self._slowest
+        self.seconds = 1.5 * max(0.0, start[2] - floor) / self._slowest  # that it may take
 
     def step(self, seconds: float, here: Point | None) -> tuple[Point, Point]:
         pace, (x, y, z) = self._pace, self.point

@@ -49,24 +49,23 @@ class Flight:
         pace = self._pace
         self._heard = self._heard + seconds if connected else 0.0
         if here and self._blind > pace.wait(_ASTRAY_SECONDS):
-            self.guidance, self._station, self._held = Guidance(pace, here), None, -math.inf
+            self.guidance, self._air, self._held = Guidance(pace, here), None, -math.inf
         self._blind = 0.0 if here else self._blind + seconds
         if self._blind > pace.wait(_BLIND_SECONDS):
             task = Task()
         if not task.ordered:
             task = Task(self._refuge())
-        if task != self.task or self._air is not self._course.air or self._station is None:
+        if task != self.task or self._air is not self._course.air:
             self._take(task, here)
         return self.guidance.step(seconds, here, self.task.hold and not self.task.dodge)
 
     def _refuge(self) -> Goal:
         """Home, but for one that is climbing from another of its pads, or coming down to it."""
         guidance = self.guidance
-        if not (guidance.climbing or guidance.descending or guidance.arrived or self._lands):
-            return None
         stand = self._course.under(guidance.point)
-        upright = guidance.climbing or self.task.goal == (stand and stand.place)
-        return stand.place if stand and upright and not stand.perch else None
+        if stand and not stand.perch and (guidance.climbing or self.task.goal == stand.place):
+            return stand.place
+        return None
 
     def _take(self, task: Task, here: Point | None) -> None:
         course, old, pace = self._course, self.task, self._pace
@@ -74,9 +73,8 @@ class Flight:
             task = task._replace(dodge=old.dodge)
         lands = course.lands(task.goal, task.perch)
         station = task.dodge or course.station(task.goal, lands)
-        turns = station != self._station
-        redirected = turns and (task.goal, task.dodge) != (old.goal, old.dodge)
-        if redirected or task.hold > old.hold:
+        turns = station != self._station or course.air is not self._air  # layers may have risen
+        if (task.goal, task.dodge) != (old.goal, old.dodge) or task.hold > old.hold:
             self.guidance.fall_back(here)
         if turns and (dodge := task.dodge):
             self.guidance.turn(lambda start: (start, dodge))

@@ -79,7 +79,7 @@ class Guidance:
         self._flown = 0.0  # of that leg, in seconds at full speed
         self._rate = 0.0  # the share of full speed
         self._settling = 0.0
-        self._closest = math.inf
+        self._mark: Point | None = None  # where it last made progress
 
     @property
     def arrived(self) -> bool:
@@ -102,7 +102,7 @@ class Guidance:
             return
         leg = self._legs[-1]
         stop = leg.at(self._flown + self._rate**2 * leg.ramp / 2)
-        self._legs, self._closest = _legs([leg.start, *plan(stop)], self._pace), math.inf
+        self._legs = _legs([leg.start, *plan(stop)], self._pace)
 
     def fall_back(self, here: Point | None) -> None:
         """Bring the setpoint back to an aircraft that lags, so that it stops as soon as it can."""
@@ -121,14 +121,17 @@ class Guidance:
             return self.point, STILL
         leg, (x, y, z), pace = self._legs[-1], self.point, self._pace
         lag = leg.lag(self.point, here) if here else 0.0
-        rate = self._rate = self._next_rate(leg, max(seconds, pace.period), lag, halt)
         vx, vy, vz = leg.velocity
+        rate = self._next_rate(leg, max(seconds, pace.period), lag, halt)
+        if here is None and not leg.steep:  # unseen, it must not be left behind in a head wind
+            rate = min(rate, max(_SLOWEST_TURN / 2, pace.made_good(vx, vy) / pace.cruise))
+        self._rate = rate
         if not leg.steep:  # on a slope it needs the height of the place where it is
             z -= vz * max(0.0, lag / leg.speed - pace.second - pace.period)
         return (x, y, z), (vx * rate, vy * rate, vz * rate)
 
     def _begin(self, flown: float) -> None:
-        self._flown, self._closest, self._settling, self.stalled = flown, math.inf, 0.0, 0.0
+        self._flown, self._mark, self._settling, self.stalled = flown, None, 0.0, 0.0
 
     def _advance(self, seconds: float, here: Point | None) -> None:
         self._flown += self._rate * seconds
@@ -154,7 +157,7 @@ class Guidance:
             stuck = self.stalled > self._pace.wait(3 * _SETTLE_SECONDS)
             return stuck and not leg.steep and left <= _WIDE * self._pace.low
         self._settling += seconds
-        return self._settling > self._pace.wait(_SETTLE_SECONDS)
+        return self._settling > self._pace.wait(_SETTLE_SECONDS * (1 if here or leg.steep else 2))
 
     def _next_rate(self, leg: _Leg, seconds: float, lag: float, halt: bool) -> float:
         """The most that it can keep up for `seconds`, and still brake for the corner."""
@@ -168,13 +171,13 @@ class Guidance:
         return max(0.0, min(1.0, wanted, corner, 4 * (1 - lag / leash)))
 
     def _watch(self, seconds: float, here: Point | None, halt: bool) -> None:
-        """Progress is a second's flight towards the leg's end, or keeping near a resting point."""
+        """Progress is a second's flight along the leg, or keeping near a resting point."""
         pace, self.stalled = self._pace, self.stalled + seconds
         if here is None or halt or not self._legs:
-            self._closest = math.inf
+            self._mark = None
             if here is None or math.dist(here, self.point) <= _WIDE * pace.low:
                 self.stalled = 0.0
             return
         leg = self._legs[-1]
-        if (left := math.dist(here, leg.end)) < self._closest - leg.speed * pace.second:
-            self._closest, self.stalled = left, 0.0
+        if self._mark is None or leg.lag(here, self._mark) > leg.speed * pace.second:
+            self._mark, self.stalled = here, 0.0

@@ -40,6 +40,7 @@ class Inbox:
                 return
             task = order.goal, order.land, order.launch, order.hold, order.dodge
             self.order, self._task = order, Task(*task, withdrawn=not order.launch, ordered=True)
+            self._pace.wind = order.wind or self._pace.wind
         self._heard, self.refusal = now, None
 
     def hear_text(self, text: str, now: float) -> None:

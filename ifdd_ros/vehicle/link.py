@@ -45,6 +45,15 @@ class Autopilot(NamedTuple):
     blocker: str = ""  # why it must not be launched
     heading: float | None = None
 
+    @property
+    def grounded(self) -> bool | None:
+        return True if self.armed is False else self.landed
+
+    @property
+    def modeless(self) -> bool:
+        """Setpoints alone lift it off and land it, and only its position tells that they did."""
+        return self.armed is None and self.landed is None
+
 
 class Link(Protocol):
     """One aircraft's flight stack, both directions. No call blocks. Times are on one clock."""

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from ifdd_ros.missions.watch.guard import ground_speed
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.site import ControlSettings
+from ifdd_ros.settings.watch import Performance
 
 _LOW = 3.0  # metres; more than a barometer drifts in a sortie
 _TOUCH_SPEED = 0.7  # m/s: PX4's own, and enough for its land detector
@@ -23,6 +25,8 @@ def speeds(settings: Settings, index: int) -> tuple[float, float]:
 class Pace:
     cruise: float
     climb: float
+    airspeed: float
+    wind: tuple[float, float] | None  # how fast the air moves east and north, if that is known
     period: float  # between ticks
     low: float = _LOW  # the height of a take-off, and from which it lands; all tolerances follow it
     second: float = 1.0  # shorter in a simulation that hurries its aircraft
@@ -33,11 +37,20 @@ class Pace:
         (cruise, climb), second = speeds(settings, index), 1.0
         if settings.simulation.enabled and not settings.posts:
             second = settings.control.step_seconds / ControlSettings.step_seconds
-        return Pace(cruise, climb, period, min(_LOW, height / 4), min(1, second, _FASTEST / cruise))
+        airspeed = Performance.of(
+            settings.aircraft[index], settings.control, settings.onboard
+        ).airspeed
+        wind = None if settings.wind.speed is None else settings.wind.velocity
+        low, second = min(_LOW, height / 4), min(1.0, second, _FASTEST / cruise)
+        return Pace(cruise, climb, airspeed, wind, period, low, second)
 
     @property
     def touch_speed(self) -> float:
         return min(self.climb, _TOUCH_SPEED / self.second)
+
+    def made_good(self, east: float, north: float) -> float:
+        """Its speed over the ground in that direction."""
+        return ground_speed((east, north), self.cruise, self.airspeed, self.wind)
 
     def measure(self, seconds: float) -> None:
         """A simulation's clock may move in coarser steps than any setting says."""

@@ -55,16 +55,14 @@ class Sortie:
         self._seconds = 0.0  # in this phase
         self._steady: Point | None = None  # its position, with less noise
         self._spot = STILL  # from which it takes off
-        self._handed_over = True  # false while the crew takes off by hand
+        self._handed_over = True  # it has been in our mode, in this launch
         self._descent: Descent | None = None
-        self._allowed = 0.0  # seconds, for this landing
 
     def rests(self, autopilot: Autopilot) -> bool:
         """Whether it surely stands on the ground, so that its height can be taken there."""
-        if autopilot.armed is False or autopilot.landed:
+        if autopilot.grounded:
             return autopilot.connected
-        unheard = autopilot.armed is None and autopilot.landed is None and autopilot.ours
-        return unheard and self.phase in (Phase.READY, Phase.DOWN)
+        return autopilot.modeless and autopilot.ours and self.phase in (Phase.READY, Phase.DOWN)
 
     def blocker(self, autopilot: Autopilot) -> str:
         """Why it may not be launched. A mode in which somebody armed it is not ours to change."""
@@ -76,10 +74,10 @@ class Sortie:
         self._seconds += moment.seconds
         self._smooth(moment)
         autopilot = moment.autopilot
-        taken = autopilot.connected and not autopilot.ours and autopilot.armed is not False
-        if taken and self._handed_over and self.phase in _STEERED and not autopilot.landed:
+        taken = autopilot.connected and not (autopilot.ours or autopilot.grounded)
+        if taken and self._handed_over and self.phase in _STEERED:
             self._enter(Phase.PILOT)
-        for _ in Phase:
+        for _ in _METHODS:
             if wish := _METHODS[self.phase](self, moment):
                 return wish
         raise AssertionError(f"the phases go round in a circle through {self.phase}")
@@ -108,8 +106,8 @@ class Sortie:
 
     def _is_down(self, moment: Moment) -> bool:
         autopilot, here = moment.autopilot, moment.here
-        if autopilot.armed is False or autopilot.landed is not None:
-            return autopilot.armed is False or bool(autopilot.landed)
+        if autopilot.grounded is not None:
+            return autopilot.grounded
         return here is not None and here[2] <= self._course.floor(here) + self._pace.low
 
     def _left_the_ground(self, moment: Moment) -> bool:
@@ -126,7 +124,9 @@ class Sortie:
             self._enter(Phase.DOWN)
         elif not autopilot.ours:
             self._enter(Phase.PILOT)
-        elif autopilot.armed is None is autopilot.landed and self._course.under(here, _LEEWAY):
+        elif self.fault and self.fault[0] is Fault.FELL:
+            self._land_from(here)
+        elif autopilot.modeless and self._course.under(here, _LEEWAY):
             return self._probe(moment, here)
         else:
             self._fly_from(here, Phase.TRANSIT)
@@ -164,6 +164,7 @@ class Sortie:
             self._enter(Phase.DOWN)
         elif settled and self._may_launch(moment) and not self.blocker(moment.autopilot):
             self._enter(Phase.ARM)
+            self._handed_over = False
         elif self._armed_late(moment.autopilot):
             self._enter(Phase.DISARM)
         else:
@@ -185,13 +186,16 @@ class Sortie:
 
     def _arm(self, moment: Moment) -> Wish | None:
         here, autopilot = moment.here, moment.autopilot
+        self._handed_over |= autopilot.ours
         if here is None or not self._may_launch(moment):
             self._enter(Phase.READY if self.by_crew else Phase.DISARM)
+        elif self._handed_over and not (autopilot.ours or self.by_crew):
+            self._fail(Fault.LAUNCH_FAILED, f"its mode was changed to {autopilot.mode}")
+            self._enter(Phase.READY)
         elif self._left_the_ground(moment) or (autopilot.ours and autopilot.armed is not False):
             self._enter(Phase.TAKE_OFF)
             self._spot = here[0], here[1], self._course.floor(here)
-            self._handed_over = autopilot.ours or not self.by_crew
-            return None if self._handed_over == autopilot.ours else _RELEASE
+            self._handed_over = False
         elif self.by_crew or not self._after(ARM_SECONDS):
             return Wish(Action.ARM)
         else:
@@ -208,8 +212,8 @@ class Sortie:
                 self._fail(Fault.LAUNCH_FAILED, autopilot.refusal or "it disarmed")
             self._enter(Phase.READY)
         elif not self._handed_over:
-            if here is None or self._course.under(here, _LEEWAY):
-                return _RELEASE
+            if self.by_crew and (here is None or self._course.under(here, _LEEWAY)):
+                return _RELEASE  # they take off by hand
             self._enter(Phase.PILOT)
         elif autopilot.connected and not autopilot.ours:
             self._fail(Fault.LAUNCH_FAILED, f"its mode was changed to {autopilot.mode}")
@@ -238,11 +242,11 @@ class Sortie:
         task = Task() if self.fault else moment.task
         point, velocity = flight.step(moment.seconds, here, task, autopilot.connected)
         stalled = flight.guidance.stalled
-        if autopilot.connected and (autopilot.armed is False or autopilot.landed):
+        if autopilot.connected and autopilot.grounded:
             if not flight.landing:
                 self._fail(Fault.FELL)
             self._land_from(here or point)
-        elif self._steady and flight.has_fallen(self._steady[2], point[2]) and here:
+        elif here and self._steady and flight.has_fallen(self._steady[2], point[2]):
             self._fail(Fault.FELL)
             self._land_from(here)
         elif flight.landing and flight.guidance.arrived and flight.is_heard(here):
@@ -258,9 +262,9 @@ class Sortie:
 
     def _overdue(self, moment: Moment, here: Point, wish: Wish) -> Wish | None:
         """Turn for home. One that gets no nearer to that keeps trying for as long as it can."""
-        first = self.fault is None
+        first, stand = self.fault is None, self._course.under(here, _LEEWAY)
         self._fail(Fault.OVERDUE, self.phase.value)
-        if self._course.under(here, _LEEWAY) or moment.drained:
+        if (stand and not stand.perch) or moment.drained:
             self._land_from(here)
         elif first:
             self._fly_from(here, Phase.RETURN)
@@ -271,19 +275,18 @@ class Sortie:
     def _land_from(self, start: Point) -> None:
         self._enter(Phase.LAND)
         self._descent = Descent(self._pace, start, self._course.floor(start))
-        self._allowed = self._descent.seconds + self._pace.wait(LAND_SECONDS)
 
     def _land(self, moment: Moment) -> Wish | None:
         here, autopilot, descent = moment.here, moment.autopilot, self._descent
         assert descent is not None
         point, velocity = descent.step(moment.seconds, here)
-        landed = descent.touched if autopilot.landed is None else autopilot.landed
-        if autopilot.connected and (landed or autopilot.armed is False):
+        landed = descent.touched if autopilot.grounded is None else autopilot.grounded
+        if autopilot.connected and landed:
             self._enter(Phase.DISARM)
-        elif here and autopilot.armed is None and math.dist(here, point) > _ASTRAY * self._pace.low:
+        elif here and autopilot.modeless and math.dist(here, point) > _ASTRAY * self._pace.low:
             self._enter(Phase.UNKNOWN)  # it was flown home unseen, and never heard us
         else:
-            if self._seconds > self._allowed:
+            if self._seconds > descent.seconds + self._pace.wait(LAND_SECONDS):
                 self._fail(Fault.LANDING_UNCONFIRMED, autopilot.refusal)
             return Wish(Action.LAND, point, velocity)
         return None

@@ -29,6 +29,7 @@ class Order(NamedTuple):
     spare: float | None = None  # seconds until the guard turns it home, once those are few
     origin: Point | None = None  # where its readings count from, as far as the server knows
     posts: Posts | None = None  # all of them, once they differ from the mission file's
+    wind: tuple[float, float] | None = None  # as measured: the air's m/s east and north
 
     def encode(self) -> str:
         return json.dumps(self._asdict())
@@ -48,6 +49,7 @@ class Order(NamedTuple):
             spare=None if said["spare"] is None else _numbers([said["spare"]], 1)[0],
             origin=_point(said["origin"]),
             posts=None if posts is None else tuple(map(_post, posts)),
+            wind=None if said["wind"] is None else _numbers(said["wind"], 2),
         )
 
 

@@ -485,6 +485,21 @@ def test_it_gets_home_and_down_with_no_position(face, how, sensors):
     assert is_parked(rig.order().fly(15)) and rig.fault is None
 
 
+@pytest.mark.parametrize("declared", [True, False])
+def test_with_no_position_it_allows_for_a_head_wind_home(declared):
+    rig = on_post("standard", *["wind={speed: 6, from: 270}"] * declared)
+    rig.body.wind = 6.0, 0.0
+    rig.order("gate", wind=None if declared else (6.0, 0.0)).mute = ("pose",)
+    rig.until(lambda: not rig.body.airborne, 120)
+    assert rig.off() < 1 and rig.strayed() < rig.air.slack
+
+
+def test_a_route_rises_with_the_layers_when_a_post_is_raised():
+    rig = on_post("standard", "posts.gate.position=[600, 0, 30]").order().fly(5)
+    rig.order(posts=(("gate", 300.0, 0.0, 60.0, 25.0),)).until(lambda: rig.position[0] < 300)
+    assert rig.position[2] == pytest.approx(60, abs=1.5)
+
+
 @pytest.mark.parametrize("face", ["standard", "mavros copter"])
 @pytest.mark.parametrize("seconds", [3, 12, 30, 60])
 def test_after_a_cut_link_it_goes_on_from_where_it_truly_is(face, seconds):

@@ -46,6 +46,10 @@ class Course:
             raise InputError(f"posts: expected 1 to {MAX_POSTS}, each with a radius")
         return self.air.with_posts(posts)
 
+    def keeps_routes(self, before: Airspace | None) -> bool:
+        """A post that moves may lift the layers, or put a column in the way."""
+        return before is not None and self.air.keeps_routes(before, self._index)
+
     def holds(self, point: Point) -> bool:
         """Whether a point is inside the fence, and anywhere near the site."""
         air, pad = self.air, self.air.pads[self._index]

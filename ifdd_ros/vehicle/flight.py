@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from ifdd_ros.airspace import Airspace
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.course import Course, Goal
 from ifdd_ros.vehicle.guidance import Guidance
@@ -31,7 +32,7 @@ class Flight:
         self.guidance = Guidance(pace, start)
         self.task = Task()  # as it is being flown
         self._course, self._pace = course, pace
-        self._air: object = None  # in which its route was planned
+        self._air: Airspace | None = None  # in which its route was planned
         self._station: Point | None = None
         self._lands = self._homeward = False
         self._blind = self._heard = 0.0  # seconds with no position, and with an autopilot
@@ -73,7 +74,7 @@ class Flight:
             task = task._replace(dodge=old.dodge)
         lands = course.lands(task.goal, task.perch)
         station = task.dodge or course.station(task.goal, lands)
-        turns = station != self._station or course.air is not self._air  # layers may have risen
+        turns = station != self._station or not course.keeps_routes(self._air)
         if (task.goal, task.dodge) != (old.goal, old.dodge) or task.hold > old.hold:
             self.guidance.fall_back(here)
         if turns and (dodge := task.dodge):

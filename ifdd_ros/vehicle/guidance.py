@@ -13,6 +13,7 @@ _ACCELERATION = 2.0  # m/s², under the stock limits of ArduCopter and PX4
 _LEAD_SECONDS = 5.0  # of flight: ArduCopter trails a bare position by nearly this much
 _SETTLE_SECONDS = 4.0  # near a corner, after which it is as close as it will come
 _WIDE = 6.0  # times `Pace.low`: the worst hold that still counts as being there
+_ROUNDING = 1e-6
 _SLOWEST_TURN = 0.25  # of full speed; at a sharper corner it stops
 
 
@@ -28,7 +29,7 @@ class _Leg(NamedTuple):
     gate: float = 0.0  # how far it may lag there, and not cut the corner
 
     def at(self, seconds: float) -> Point:
-        if seconds >= self.seconds:
+        if seconds >= self.seconds - _ROUNDING:
             return self.end
         (x, y, z), (vx, vy, vz) = self.start, self.velocity
         return x + vx * seconds, y + vy * seconds, z + vz * seconds
@@ -47,7 +48,7 @@ def _legs(route: Sequence[Point], pace: Pace) -> list[_Leg]:
     for end, start in pairwise(reversed(route)):
         east, north, up = end[0] - start[0], end[1] - start[1], end[2] - start[2]
         level, upright = math.hypot(east, north) / pace.cruise, abs(up) / pace.climb
-        if math.dist(start, end) < 1e-6:
+        if math.dist(start, end) < _ROUNDING:
             continue
         seconds = max(level, upright)
         velocity = east / seconds, north / seconds, up / seconds
@@ -62,7 +63,7 @@ def _legs(route: Sequence[Point], pace: Pace) -> list[_Leg]:
             angle = math.dist(
                 [v / speed for v in velocity], [v / onward.speed for v in onward.velocity]
             )
-            gate = near * max(1.0, 3 / max(angle, 1e-9) - 2)
+            gate = near * max(1.0, 3 / max(angle, _ROUNDING) - 2)
         share = share if share >= _SLOWEST_TURN else 0.0
         legs.append(_Leg(start, end, velocity, speed, seconds, ramp, upright > level, share, gate))
     return legs
@@ -137,8 +138,8 @@ class Guidance:
         self._flown += self._rate * seconds
         while self._legs:
             leg = self._legs[-1]
-            self.point, beyond = leg.at(self._flown + 1e-9), self._flown - leg.seconds
-            if beyond < -1e-9:
+            self.point, beyond = leg.at(self._flown), self._flown - leg.seconds
+            if beyond < -_ROUNDING:
                 return
             if not self._may_pass(leg, seconds, here):
                 self._flown, self._rate = leg.seconds, 0.0

@@ -122,15 +122,26 @@ class _Station:
         return WARN if unplugged else reason.level, f"{text}; {reason}"
 
 
+def _index_of(settings: Settings, name: str) -> int:
+    """Of an aircraft that this node can fly."""
+    known = [one.name for one in settings.aircraft]
+    if name not in known:
+        raise InputError(f"{name}: no such aircraft; {nearest(name, known)}")
+    index = known.index(name)
+    one = settings.aircraft[index]
+    if settings.control.mode == "shadow" and one.stack in stacks.NAMES:  # a direct link listens
+        raise InputError("control.mode: shadow sends no goals, so this node would fly it home")
+    if one.sources().position.frame == "geodetic":
+        raise InputError(
+            f"aircraft[{index}].position.frame: setpoints need its local position; a site in "
+            "latitude and longitude is tied to that by `fix`"
+        )
+    return index
+
+
 class OnboardNode(Node):
     def __init__(self, settings: Settings, names: Sequence[str]) -> None:
-        known = [one.name for one in settings.aircraft]
-        for name in names:
-            if name not in known:
-                raise InputError(f"{name}: no such aircraft; {nearest(name, known)}")
-            over_ros = settings.aircraft[known.index(name)].stack in stacks.NAMES
-            if over_ros and settings.control.mode == "shadow":  # a direct link only listens then
-                raise InputError("control.mode: shadow sends no goals, so this would fly it home")
+        indices = {name: _index_of(settings, name) for name in names}
         air, simulation = Airspace.of(settings), settings.simulation
         super().__init__(f"onboard_{names[0]}")
         self._port = NodePort(self)
@@ -142,7 +153,7 @@ class OnboardNode(Node):
         for name, link in links.open_links(settings, names, self._port).items():
             if isinstance(link, RosLink):
                 self._subscribe(link)
-            onboard = Onboard(settings, known.index(name), link, period, air)
+            onboard = Onboard(settings, indices[name], link, period, air)
             self._stations.append(_Station(self, name, onboard))
             self.get_logger().info(f"{name}: {onboard.describe()}")
         self._diagnose = self._port.publisher("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")

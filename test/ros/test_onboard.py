@@ -154,6 +154,7 @@ def test_a_service_is_called_and_its_reply_heard_though_the_first_calls_find_nob
     [
         (["three"], "three: no such aircraft"),
         (["one", "--set", "onboard.lanes.two=[0, -4, 4]"], "are 1 m apart, under 2 m"),
+        (["one", "--set", "aircraft.0.position.frame=geodetic"], "need its local position"),
         ([], "name: say which aircraft"),
         (["one", "--set", "control.mode=shadow"], "control.mode: shadow"),
         (["one", "--set", "aircraft.0.battery.type=no_msgs/Such"], "no_msgs/Such is not installed"),

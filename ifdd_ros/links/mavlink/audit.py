@@ -31,6 +31,7 @@ _ARDUCOPTER: tuple[Mapping[str, float], ...] = (
     {"WPNAV_SPEED_UP": 100, "WP_SPD_UP": 1},
     {"WPNAV_SPEED_DN": 100, "WP_SPD_DN": 1},
     {"RTL_ALT": 100, "RTL_ALT_M": 1},
+    {"GUID_OPTIONS": 1},  # not judged: the landing reads it
 )
 _PX4: tuple[Mapping[str, float], ...] = tuple(
     {name: 1}

@@ -18,6 +18,7 @@ from ifdd_ros.vehicle.link import Autopilot, Demand
 from ifdd_ros.vehicle.readings import Reading
 
 _CHECKS_SECONDS = 5.0  # between asking one that cannot arm for its reasons
+_THRUST_AS_THRUST = 8  # a bit of ArduCopter's GUID_OPTIONS
 _FAILSAFE_WORDS = "failsafe", "battery", "ekf", "lost", "thrust", "fence", "crash", "failure"
 
 
@@ -76,6 +77,8 @@ class _Vehicle:
             self.steering.poke(now)
         elif kind == mav.MAVLINK_MSG_ID_PARAM_VALUE and self.parameters.hear(message):
             self._audited = None
+            options = round(self.parameters.values.get("GUID_OPTIONS", _THRUST_AS_THRUST))
+            self.steering.may_level = not options & _THRUST_AS_THRUST
 
     def ask(self, now: float) -> None:
         self._streams.ask(self.commands, now)

@@ -18,6 +18,9 @@ _PRESS_DOWN = 0.0, 0.0, -1.0  # which keeps an armed PX4 idling on its pad
 _MOVING = 1.0  # m/s
 _GAIN = 0.5  # per second; low enough for a radio's delay
 _MAX_CORRECTION = 2.0  # m/s
+_STILL_SECONDS = 5.0  # longer than any pause that LAND makes in the air
+_GENTLE_SINK = 0.35  # 0.5 holds its height, and 0 descends at its limit
+_NO_RATES = 0b111
 _ONLY_POSITION_AND_VELOCITY = 0b1101_1100_0000  # each bit set leaves a field out
 _ONLY_VELOCITY = _ONLY_POSITION_AND_VELOCITY | 0b111
 
@@ -35,6 +38,7 @@ class Steering:
         self._entered = False  # our mode, in this launch
         self._landing = False  # the autopilot's landing is one that we asked for
         self._seen_mode = -1
+        self.may_level = False  # it takes an attitude's "thrust" as a rate of climb
 
     @property
     def ours(self) -> bool:
@@ -67,8 +71,11 @@ class Steering:
         elif action is Action.DISARM:
             if self.ours and pulse.armed and landed:
                 self._command("disarm", now, mav.MAV_CMD_COMPONENT_ARM_DISARM, 0)
-        elif action is Action.RELEASE or not guided:
+        elif action is Action.LAND and self.ours and self._settles(now):
             return
+        elif action is Action.RELEASE or not guided:
+            if self.ours:
+                self._commands.drop()
         elif firmware is not PX4 and landed is not False:  # a setpoint would cancel its take-off
             if action is Action.TAKE_OFF and setpoint and landed and not by_crew:
                 self._take_off(setpoint, now)
@@ -107,10 +114,31 @@ class Steering:
         if spent and not self._pulse.armed and not by_crew:
             self._change_mode("enter Hold", PX4_HOLD, now)
 
+    def _settles(self, now: float) -> bool:
+        """ArduCopter leans into a strong wind even on its legs, and so never finds that it is down.
+
+        Once it has long stood still under LAND, it is asked to sink level. That
+        cuts no motor: its own detector decides, and at the least movement LAND takes over again.
+        """
+        firmware, pulse = self._firmware, self._pulse
+        stood = now - max(self._navigation.moved, self._since)
+        levelling = stood > _STILL_SECONDS and stood % (2 * _STILL_SECONDS) > _STILL_SECONDS
+        if not (levelling and self.may_level and now - self._navigation.heard < 1):
+            return False
+        if pulse.mode == firmware.land and not pulse.failsafe:
+            self._change_mode("level out", firmware.guided, now)
+        elif pulse.mode == firmware.guided and self._stream_is_due(now):
+            self._streamed, yaw = now, math.pi / 2 - (self._navigation.heading or 0.0)
+            level = math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)
+            self._commands.send(
+                mav.MAVLink_set_attitude_target_message(
+                    0, *self._commands.target, _NO_RATES, level, 0, 0, 0, _GENTLE_SINK
+                )
+            )
+        return True
+
     def _take_off(self, setpoint: Setpoint, now: float) -> None:
-        if here := self._navigation.position:
-            rise = max(1.0, setpoint.local[2] - here[2])
-            self._command("take off", now, mav.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, rise)
+        self._command("take off", now, mav.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, setpoint.height)
 
     def _change_mode(self, purpose: str, mode: int, now: float) -> bool:
         return self._command(

@@ -15,7 +15,9 @@ SILENCE_SECONDS = 3.0
 _NO_VOLTS = 0xFFFF
 _REORDERED_MS = 2000  # a clock that goes back by more than this has rebooted
 _TWIN_REBOOTS, _TWIN_SECONDS = 3, 10.0  # nothing boots so often: it is two autopilots
-_AT_REST = 50  # cm/s
+_STILL_SPEED = 0.2  # m/s
+_FALLING = 100  # cm/s
+_NEAR_GROUND = 2.0  # metres
 
 
 class Pulse:
@@ -56,6 +58,7 @@ class Navigation:
         self.position: Point | None = None
         self.velocity: Point = 0.0, 0.0, 0.0
         self.heard = self._sound_until = -math.inf
+        self.moved = math.inf  # when it was last seen moving, or well above its pad
         self.sea_level = 0.0  # how far that lies under the site's zero
         self.heading: float | None = None
         self._boot_ms = 0
@@ -90,12 +93,14 @@ class Navigation:
         if now > self._sound_until or not (message.lat or message.lon) or self.has_twin(now):
             return
         # Home moves at each arming, so until then the height over it means nothing.
-        self._flying = armed or (self._flying and abs(message.vz) > _AT_REST)
+        self._flying = armed or (self._flying and message.vz > _FALLING)
         height = message.relative_alt / 1e3 if self._flying else 0.0
         latitude, longitude = message.lat / 1e7, message.lon / 1e7
         self.position = (*self.datum.to_site(latitude, longitude), self._floor + height)
         self.velocity = message.vy / 100, message.vx / 100, -message.vz / 100
         self.heard, self.sea_level = now, message.alt / 1e3 - self.position[2]
+        if math.hypot(*self.velocity) > _STILL_SPEED or height > _NEAR_GROUND:
+            self.moved = now
         if message.hdg <= 36000:
             self.heading = math.remainder(math.radians(90 - message.hdg / 100), math.tau)
         yield Position(*self.position)
@@ -131,5 +136,5 @@ class Condition:
         self.gauged = (volts if self._by_volts else charge) is not None
         if self.gauged:
             yield Battery(charge, volts)
-        yield Health("motor", not (failed or self.motor_failed))
-        yield Health("camera", True)  # no autopilot knows; `camera.topic` can name who does
+        if self.motors_reported:
+            yield Health("motor", not (failed or self.motor_failed))

@@ -6,9 +6,10 @@ from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
-from ifdd_sim.autopilot import ARDUCOPTER, Mode
+from ifdd_sim.autopilot import ARDUCOPTER, Mode, State
 from ifdd_sim.mavlink.face import ACCEPTED, FAILED, Face
 
+_LEANING_WIND = 7.0  # m/s, from which it leans too far to detect a landing
 _GUIDED, _LOITER, _RTL, _LAND, _STABILIZE = 4, 5, 6, 9, 0
 
 
@@ -41,6 +42,7 @@ class ArduCopter(Face):
             "WPNAV_SPEED_UP": 250,
             "WPNAV_SPEED_DN": 150,
             "RTL_ALT": 1500,
+            "GUID_OPTIONS": 0,
         }
     )
     STREAMS = MappingProxyType({})
@@ -77,6 +79,8 @@ class ArduCopter(Face):
         elif left < given["BATT_LOW_MAH"] or craft.pack.volts < given["BATT_LOW_VOLT"]:
             action = given["BATT_FS_LOW_ACT"]
             self.fail_safe("Battery", {0: None, 1: Mode.LAND}.get(round(action), Mode.RETURN))
+        if craft.autopilot.state is State.LANDING and math.hypot(*craft.body.wind) > _LEANING_WIND:
+            craft.autopilot.waited = -1.0
         heard = memory.station_heard
         lost = heard is not None and self.now - heard > given["FS_GCS_TIMEOUT"]
         if lost and given["FS_GCS_ENABLE"]:
@@ -84,6 +88,12 @@ class ArduCopter(Face):
             self.fail_safe("GCS", None if piloted else Mode.RETURN)
         else:
             memory.failsafes.discard("GCS")
+
+    def _hear(self, message: Any) -> None:
+        levelled = message.get_type() == "SET_ATTITUDE_TARGET" and message.thrust < 0.5
+        if levelled and self.memory.mode == _GUIDED and not self.craft.body.airborne:
+            self.craft.autopilot.state = State.ON_GROUND
+        super()._hear(message)
 
     def _hear_station(self, system: int) -> None:
         if system == self.parameters["MAV_GCS_SYSID"]:

@@ -9,8 +9,8 @@ from ifdd_ros.errors import InputError, require
 from ifdd_ros.settings import simulation
 
 
-def add_node_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("config", nargs="?", help="the mission file")
+def add_node_arguments(parser: argparse.ArgumentParser, config_needed: bool = False) -> None:
+    parser.add_argument("config", nargs=None if config_needed else "?", help="the mission file")
     common.add_settings_arguments(parser)
     parser.add_argument(
         "--simulated",

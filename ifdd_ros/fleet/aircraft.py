@@ -13,7 +13,7 @@ from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.sources import PRESET, HealthSource, Source
-from ifdd_ros.settings.stacks import SLOW_SOURCES, Stack
+from ifdd_ros.settings.stacks import Stack
 
 T = TypeVar("T")
 WAITING_FOR_CREW = "it waits for the crew to arm it and hand it over"
@@ -59,7 +59,7 @@ class Tracker:
             self._mode = self._listen("mode", stack.mode, read_mode, stack.mode.kind != "field")
         for channel in self.channels:
             if not getattr(stack, channel.role).stale_seconds:
-                channel.slowest_period = SLOW_SOURCES.get(aircraft.stack, {}).get(channel.role, 0)
+                channel.slowest_period = aircraft.preset().slow.get(channel.role, 0)
         self.ours = self._mode is None  # it is armed, and in a mode that follows our goals
         self._taken_on_pad = False
         optional = [part for part in (self._motor, self._camera) if part and part.by_age]

@@ -15,7 +15,7 @@ class Goal(NamedTuple):
     command: int | None  # None: the aircraft is not ours, and is sent nothing
     place: str | None  # a post or a zone. None is its own pad
     reason: Reason
-    land: bool = False  # it is to perch there
+    land: bool = False  # it is to stand there, as it always does on a pad
     held_at: Point | None = None  # it stops here, on its way
 
 

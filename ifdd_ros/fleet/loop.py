@@ -11,6 +11,8 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.aircraft import Tracker
 from ifdd_ros.fleet.channel import Channel
 from ifdd_ros.fleet.locator import REJOINING
+from ifdd_ros.fleet.old_patrol import PatrolDispatcher
+from ifdd_ros.fleet.old_rescue import RescueDispatcher
 from ifdd_ros.fleet.orders import (
     Choice,
     Commands,
@@ -21,8 +23,6 @@ from ifdd_ros.fleet.orders import (
     Rows,
     Standing,
 )
-from ifdd_ros.fleet.patrol import PatrolDispatcher
-from ifdd_ros.fleet.rescue import RescueDispatcher
 from ifdd_ros.fleet.site import Site
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point

@@ -29,7 +29,12 @@ _METRES = limits(-MAX_METRES, MAX_METRES)
 _SECONDS = limits(1e-6, 86400)
 _SPEED = limits(0.01, 200)
 _LEVELS = limits(0, 1e9)
-_BOOT_FRAMES = "mavlink", "mavros", "px4", "ardupilot_dds"
+_BOOT_FRAMES = "mavros", "px4", "ardupilot_dds"
+_STACK_KEYS = {
+    "connection": ("mavlink",),
+    "system_id": ("mavlink", "ardupilot_dds"),
+    "platform": ("aerostack2",),
+}
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,7 @@ class Aircraft:
     ] = "standard"
     connection: str | None = None  # of a mavlink aircraft, in pymavlink's form
     system_id: int | None = field(default=None, metadata=limits(1, 255))
+    platform: str | None = None  # under Aerostack2
     namespace: str | None = None  # of its stack's topics; by default, its name
     origin: tuple[float, float, float] | None = field(default=None, metadata=_METRES)
     shared_frame: bool | None = None  # a reboot does not move its origin; see `has_own_frame`
@@ -144,9 +150,11 @@ class Aircraft:
             )
         if self.stack == "mavlink" and not self.connection:
             raise InputError("connection: missing; give one such as tcp:127.0.0.1:5760")
-        for key in ("connection", "system_id"):
-            if self.stack != "mavlink" and getattr(self, key) is not None:
-                raise InputError(f"{key}: belongs to stack mavlink, and this one is {self.stack}")
+        for key, takers in _STACK_KEYS.items():
+            if self.stack not in takers and getattr(self, key) is not None:
+                raise InputError(
+                    f"{key}: belongs to stack {' or '.join(takers)}, and this one is {self.stack}"
+                )
         self._check(self.sources())
 
     def launch(self, control: ControlSettings) -> Launch:
@@ -162,14 +170,19 @@ class Aircraft:
 
     def topic(self, topic: str) -> str:
         """One of its stack's topics, as a node names it."""
-        prefix = (self.name if self.namespace is None else self.namespace).rstrip("/")
-        return topic if topic.startswith("/") or self.namespace == "" else f"{prefix}/{topic}"
+        prefix = next(
+            n for n in (self.namespace, self.preset().namespace, self.name) if n is not None
+        )
+        return topic if topic.startswith("/") or not prefix else f"{prefix.rstrip('/')}/{topic}"
+
+    def preset(self) -> stacks.Preset:
+        return stacks.of(self.stack, self.platform, self.system_id)
 
     def sources(self) -> stacks.Stack:
         """Its sources with the preset filled in and whole topic names."""
-        preset = stacks.STACKS.get(self.stack, stacks.STACKS["standard"])
+        preset, diagnostic = self.preset().sources, self.preset().diagnostic_mode
         position = preset.fix if self.position.frame == "geodetic" else preset.position
-        mode = stacks.HEARTBEAT_MODE if self.mode.kind == "diagnostic" else preset.mode
+        mode = diagnostic if diagnostic and self.mode.kind == "diagnostic" else preset.mode
         return stacks.Stack(
             battery=self._source(preset.battery, self.battery),
             position=self._source(position, self.position),

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.sources import PRESET, HealthSource, Source
-from ifdd_ros.settings.stacks import SLOW_SOURCES
 from ifdd_ros.vehicle import sources
 from ifdd_ros.vehicle.channel import Channel, Part
-from ifdd_ros.vehicle.frame import ZERO, Kind
+from ifdd_ros.vehicle.frame import ZERO
 from ifdd_ros.vehicle.gauge import Gauge
 from ifdd_ros.vehicle.locator import Locator
 from ifdd_ros.vehicle.phase import FLYING, Phase
@@ -65,7 +64,7 @@ class Estimator:
         """`pads` are its own places on the ground. `ignored` mode topics cannot be listened to."""
         one, control = settings.aircraft[index], settings.control
         stack, stale = one.sources(), control.stale_seconds
-        slow = SLOW_SOURCES.get(one.stack, {})
+        slow = one.preset().slow
         self.locator = Locator(settings, index, pads)
         self.gauge = _gauge(settings, index)
         read_battery = sources.battery_reader(stack.battery, f"aircraft[{index}].battery")
@@ -97,11 +96,11 @@ class Estimator:
     def update(self, now: float, on_a_leg: bool = False, launching: bool = False) -> Estimate:
         """Whoever commands it says whether it should be moving, or may be leaving the ground."""
         locator, gauge, problem = self.locator, self.gauge, None
+        mode, report = self._mode.fresh(now) if self._mode else None, self.reports.fresh(now)
         for channel in self._needed:
-            if now > channel.expires:
+            if now > channel.expires and not (report and channel is self._mode):
                 problem = channel.problem(now)
                 break
-        mode, report = self._mode.fresh(now) if self._mode else None, self.reports.fresh(now)
         on_ground = _on_ground(mode, report, launching)
         if on_ground is False and report and report.origin and locator.position is None:
             locator.anchor(report.origin)  # it took off under an earlier server
@@ -147,11 +146,6 @@ class Estimator:
             remarks.append(Code.SECOND_PACK.of(topic=self._battery.topic))
         return remarks
 
-    @property
-    def needs_placing(self) -> bool:
-        """Only the operator can say where its origin is."""
-        return self.locator.frame.kind in (Kind.OWN, Kind.SHARED)
-
 
 def _on_ground(mode: Mode | None, report: Report | None, launching: bool) -> bool | None:
     """What is known apart from its height. A word that it stands may be late once it launches."""
@@ -168,9 +162,11 @@ def _gauge(settings: Settings, index: int) -> Gauge:
     source = settings.aircraft[index].sources().battery
     if settings.posts:
         able = settings.performances()[index]
-        return Gauge(source, able.drain, able.endurance / _SPANS_A_PACK, settings.ground.docks)
+        return Gauge(
+            source, able.drain, able.endurance / _SPANS_A_PACK, settings.ground.docks, True
+        )
     step = settings.control.step_seconds
-    return Gauge(source, (source.full - source.reserve) / settings.mission.fuel / step, step, False)
+    return Gauge(source, (source.full - source.reserve) / settings.mission.fuel / step, step)
 
 
 def _perch_height(settings: Settings) -> float:
@@ -191,5 +187,5 @@ def _part(settings: Settings, index: int, role: str, source: HealthSource) -> Pa
         hardware_id = None if own else one.hardware_id
     hold = min(control.stale_seconds, control.step_seconds / 4)
     read = sources.health_reader(role, source, hardware_id)
-    slowest = SLOW_SOURCES.get(one.stack, {}).get(role, 0)
+    slowest = one.preset().slow.get(role, 0)
     return Part(role, source, control.stale_seconds, read, slowest, hold)

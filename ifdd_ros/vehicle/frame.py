@@ -21,7 +21,7 @@ class Kind(Enum):
     SHARED = "shared"  # it reports the site's metres, or a fixed way off them
     OWN = "own"  # it counts from where it was switched on, and only the operator can say where
     MEASURED = "measured"  # the same, but a satellite fix tells where
-    TOLD = "told"  # as the file says: nobody is commanded, or the game's steps are exact
+    TOLD = "told"  # beyond doubt: its link has placed it, or nobody is there to be asked
     EARTH = "earth"  # it reports latitude and longitude
 
 
@@ -85,6 +85,8 @@ def _kind(settings: Settings, index: int, datum: Datum | None) -> Kind:
                 f"aircraft[{index}].position.frame: geodetic needs a zone's latitude and longitude"
             )
         return Kind.EARTH
+    if one.stack == "mavlink":
+        return Kind.TOLD
     if one.shared_frame:
         return Kind.SHARED
     if datum and sources.fix.topic and (one.origin is None or one.fix.topic != PRESET):

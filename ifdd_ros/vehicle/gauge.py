@@ -10,6 +10,7 @@ from ifdd_ros.vehicle.readings import Battery
 from ifdd_ros.vehicle.reasons import Code, Reason
 
 ROUNDING = 1e-5  # of charge, which arrives in single precision
+_PERCENT = 0.01
 _FLOOR_RELEASE = 1.05  # a resting pack recovers some volts, and is still used
 _SUDDEN = 0.1  # of a pack, beyond any drain: such a fall must last before it is believed
 _STEEPEST = 4.0  # times the usual drain
@@ -17,6 +18,7 @@ _VOLTS_A_PACK = 0.06  # the least by which a full pack's voltage is over an empt
 _NEARLY_FULL_VOLTS = 0.95  # of the most that a full pack has shown
 _FLAT_OVER = 0.15  # of a pack, with no change at all in the voltage
 _SAMPLES_A_SPAN = 8
+_HEED = 0.5  # the weight of a whole sortie's drain in the typical one
 _STUCK_SECONDS, _STUCK_SPANS, _STUCK_CHARGE = 60.0, 1.5, 0.03  # in the air with no change
 
 
@@ -69,10 +71,25 @@ class _Volts:
 class _Drain:
     """The share of a pack that a second takes of late, but never less than the usual."""
 
-    def __init__(self, usual: float, span: float) -> None:
-        self.usual = self.recent = usual
-        self.span = span
+    def __init__(self, typical: float, span: float, learns: bool) -> None:
+        """One that `learns` takes each sortie's own drain as the usual one, for better or worse."""
+        self.typical = self.usual = self.recent = typical
+        self.span, self._learns = span, learns
+        self._took_off: tuple[float, float] | None = None  # when, and with what charge
         self._history: deque[tuple[float, float]] = deque(maxlen=2 * _SAMPLES_A_SPAN)
+
+    def follow_sortie(self, charge: float, now: float, on_ground: bool) -> None:
+        if not self._learns or (on_ground and self._took_off is None):
+            return
+        began, had = self._took_off = self._took_off or (now, charge)
+        seconds, typical = now - began, self.typical
+        doubt = self.span * math.exp(
+            -seconds / (2 * self.span)
+        )  # seconds of flight that it is worth
+        self.usual = max(typical / 2, (typical * doubt + had - charge) / (doubt + seconds))
+        if on_ground:
+            self.typical += (self.usual - typical) * min(_HEED, seconds / (10 * self.span))
+            self.usual, self._took_off = self.typical, None
 
     def measure(self, charge: float, now: float, resting: bool) -> None:
         """The worse of the last two spans and the last half span: packs fade at the end."""
@@ -95,12 +112,20 @@ class _Drain:
 class Gauge:
     """Charge only falls, except on the ground, where a clear rise is a fresh pack."""
 
-    def __init__(self, source: BatterySource, drain: float, span: float, docked: bool) -> None:
+    def __init__(
+        self,
+        source: BatterySource,
+        drain: float,
+        span: float,
+        docked: bool = False,
+        learns: bool = False,
+    ) -> None:
         """`drain` is the usual one, and is judged over a `span` of seconds."""
         self.charge = math.nan
         self.problem: Reason | None = None
         self.jolted = -math.inf  # when the charge last fell or came back at a stroke
-        self.volts, self.drain = _Volts(source), _Drain(drain, span)
+        self.swapped = -math.inf  # when it last leapt to that of another pack
+        self.volts, self.drain = _Volts(source), _Drain(drain, span, learns)
         self._source, self._docked = source, docked
         self._last = -math.inf, math.nan  # the time and the charge of the last reading
         self._changed = 0.0  # when the reading last moved, or the aircraft rested
@@ -122,14 +147,20 @@ class Gauge:
                 self._rise(charge, charge - last, volts_before, now - then)
         self._watch(charge != last or reading.charge is None, now, on_ground)
         full = self.charge + ROUNDING >= self._source.full
+        self.drain.follow_sortie(self.charge, now, on_ground)
         self.drain.measure(self.charge, now, on_ground and not full)
         if full and on_ground:
             self.volts.note_full()
+
+    def least(self, now: float) -> float:
+        """What it may hold by now in flight: a slow gauge, or one in whole percents, is behind."""
+        return self.charge - min(self.drain.recent * max(0.0, now - self._changed), 2 * _PERCENT)
 
     def vouch(self) -> None:
         """The operator's word that the gauge is right."""
         if self._suspect is not None:
             self._renew(self._last[1])
+            self.swapped = self._last[0]
         self.problem, self._changed = None, self._last[0]
 
     def _is_jolt(self, charge: float, now: float, seconds: float) -> bool:
@@ -163,6 +194,8 @@ class Gauge:
         if leap >= source.rebound and self._suspect is None and (rebooted or not self.volts.flat):
             self._suspect = volts_before
         if self.volts.agree(self._suspect, rise, full):
+            if leap >= source.rebound or self._suspect is not None:
+                self.swapped = self._last[0]
             if full or self._docked or rise >= source.rebound:
                 self._renew(charge)
         elif self.problem is None:
@@ -180,6 +213,6 @@ class Gauge:
             self._changed = now
         drain = self.drain
         if now - self._changed > max(
-            _STUCK_SECONDS, _STUCK_SPANS * drain.span, _STUCK_CHARGE / drain.usual
+            _STUCK_SECONDS, _STUCK_SPANS * drain.span, _STUCK_CHARGE / drain.typical
         ):
             self.problem = Code.STUCK.of()

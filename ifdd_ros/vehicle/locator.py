@@ -62,7 +62,10 @@ class Locator:
         stale = self.readings.timing.stale_seconds
         # A fix or a table may be rounded to a standstill, so its noise proves nothing by stopping.
         rounded = frame.kind is Kind.EARTH or stack.position.type == LOGGED
-        self._freeze = FreezeWatch(0.0 if rounded else frame.tolerance / 6, stale)
+        vouched = settings.aircraft[index].stack == "mavlink"  # its link drops what is not live
+        self._freeze = FreezeWatch(
+            0.0 if rounded else frame.tolerance / 6, math.inf if vouched else stale
+        )
         self.track = Track(frame, stale / 4)
         self.twins = False  # until `forgive`
         self._unlevelled = (
@@ -106,7 +109,7 @@ class Locator:
             return False
         if math.hypot(*self.track.velocity) > max(_STILL, 2 * self.track.jitter):
             return False
-        if frame.kind in (Kind.MEASURED, Kind.EARTH):  # only its height is hers to say
+        if frame.kind not in (Kind.OWN, Kind.SHARED):  # only its height is hers to say
             if not self.origin.known or frame.floor(self.origin.place(reading)) != pad[2]:
                 return False
             east, north, _ = self.origin.point
@@ -135,6 +138,8 @@ class Locator:
         if not (leapt or silence):
             return
         self.twins |= track.alternates
+        if on_ground and track.shift and math.hypot(*track.shift[:2]) <= frame.tolerance:
+            track.shift = None  # only its barometer has leapt, and it is levelled again
         if frame.kind is not Kind.TOLD:
             self._unlevelled |= self.position is None or frame.is_down(self.position)
         origin.restart()

@@ -6,7 +6,6 @@ from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.frame import Frame, Kind
 
 _SAMPLES = 20  # that are averaged
-_ANEW = 3.0  # tolerances: a height this far from the mean starts another
 _STEP = 0.1  # tolerances: a smaller correction is not worth a change
 
 
@@ -42,7 +41,7 @@ class Origin:
 
     def level(self, reading: Point, floor: float) -> None:
         """It stands on ground that is `floor` high."""
-        if abs(floor - reading[2] - self._mean[2]) > self._least * _ANEW / _STEP:
+        if abs(floor - reading[2] - self._mean[2]) > self._least / _STEP:
             self._heights = 0
         self._heights, mean = min(self._heights + 1, _SAMPLES), self._mean
         mean[2] += (floor - reading[2] - mean[2]) / self._heights

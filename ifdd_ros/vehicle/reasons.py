@@ -41,7 +41,6 @@ class Code(Enum):
     )
     TWO_SENDERS = ERROR, "{topic} has two publishers, so two vehicles may share this name"
     OFF_PAD = ERROR, "it is on the ground away from its pad"
-    SAME_PAD = ERROR, "it stands {metres:.0f} m from {other}, which is too near to launch"
     # Its pack
     STUCK = ERROR, "its battery reading is stuck: it has not changed in flight"
     USED_PACK = (
@@ -76,6 +75,7 @@ class Code(Enum):
     OUTSIDE_ZONES = OK, "it is outside all zones"
     NO_PACKS = OK, "the next sortie waits for two full packs at base"
     NOBODY_WAITS = OK, "nobody waits within reach"
+    POST_REMOVED = OK, "{place} is no longer a post"
     PLANNED = OK, "{words}"
     # The fleet
     POST_SILENT = WARN, "it follows {topic}, which is silent, so it stays where it was"

@@ -1,0 +1,75 @@
+"""Whether the mission may have an aircraft: one reason why not, or none."""
+
+import math
+
+from ifdd_ros.vehicle.estimate import Estimate
+from ifdd_ros.vehicle.phase import Fault, Phase
+from ifdd_ros.vehicle.reasons import Code, Reason
+
+_LASTING = Fault.FELL, Fault.OVERDUE, Fault.LANDING_UNCONFIRMED  # until somebody has looked at it
+_PASSING = None, Fault.SERVER_SILENT, Fault.LAUNCH_FAILED
+_REJOINING = Code.REJOINING.of()
+_OTHER_SITE = Reason.of_fault(Fault.OTHER_SITE, "")
+
+
+class Availability:
+    """`grounded` lasts until the operator lets it back, and outlives the server."""
+
+    def __init__(self, digest: str, rejoin_seconds: float, crew_lands: bool) -> None:
+        """Where the `crew_lands` aircraft, a takeover over a pad may be only that."""
+        self.grounded: Reason | None = None
+        self.flagged: Reason | None = None  # by whoever carries its messages
+        self._digest, self._rejoin_seconds, self._crew_lands = digest, rejoin_seconds, crew_lands
+        self._rejoins = -math.inf
+        self._was_ours = self._taken_on_pad = False
+
+    def update(
+        self, estimate: Estimate, over_pad: bool, now: float, started: bool
+    ) -> Reason | None:
+        report = estimate.report
+        if report or estimate.mode:
+            self._watch_control(estimate, over_pad)
+        trouble = estimate.problem
+        if report:
+            if report.site != self._digest:
+                trouble = _OTHER_SITE
+            elif report.fault and report.fault not in _PASSING:
+                fault = Reason.of_fault(report.fault, report.detail)
+                self.grounded = self.grounded or (fault if report.fault in _LASTING else None)
+                trouble = trouble or fault
+        if self.flagged and not estimate.airborne:
+            trouble = trouble or self.flagged
+        if trouble:  # or a flickering source would start a new step on every tick
+            self._rejoins = now + self._rejoin_seconds if started else now
+            if trouble.code is Code.TWINS:
+                self.grounded = trouble
+        return self.grounded or trouble or (_REJOINING if now < self._rejoins else None)
+
+    def take_out(self) -> None:
+        """One that is not ours must not be sent home, so that reason outranks this."""
+        self._taken_on_pad = False
+        self.grounded = self.grounded or Code.TAKEN_OUT.of()
+
+    def _watch_control(self, estimate: Estimate, over_pad: bool) -> None:
+        """A change of mode is a takeover, unless it turns out to be a landing on a pad."""
+        report, mode = estimate.report, estimate.mode
+        if report:
+            piloted, name = report.phase is Phase.PILOT, report.detail
+            disarmed = report.phase is Phase.READY
+        else:
+            assert mode
+            disarmed, name = mode.armed is False, mode.name
+            was_flown = not over_pad or (self._was_ours and mode.armed is True)
+            piloted = not (mode.ours or disarmed) and was_flown and estimate.position is not None
+            self._was_ours = mode.ours and not disarmed
+        if estimate.known and not over_pad:
+            self._taken_on_pad = False
+        if disarmed and self._taken_on_pad:
+            self._taken_on_pad = False
+            if self.grounded and self.grounded.code is Code.PILOT:
+                self.grounded = None
+        elif piloted and not (self.grounded and self.grounded.code is Code.PILOT):
+            self._taken_on_pad = over_pad and self._crew_lands and not self.grounded
+            self.grounded = Code.PILOT.of(mode=name)
+        elif disarmed and not report and estimate.known and not over_pad:
+            self.grounded = self.grounded or Code.OFF_PAD.of()

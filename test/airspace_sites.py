@@ -8,6 +8,25 @@ from ifdd_ros.airspace import Airspace
 from ifdd_ros.errors import InputError
 
 
+def build(site):
+    return Airspace.of(settings.from_dict(site))
+
+
+def simple(pads=((0, -10), (0, 0), (0, 10)), post=(800, 0, 40), **more):
+    return {
+        "mission": {"name": "watch"},
+        "posts": {"gate": {"position": post}},
+        "aircraft": [
+            {"name": f"u{k}", "pad": [*pad, 0][:3], "endurance_minutes": 25}
+            for k, pad in enumerate(pads)
+        ],
+    } | more
+
+
+def box(west, south, east, north):
+    return [[west, south], [east, south], [east, north], [west, north]]
+
+
 def pads(rng, count):
     """10 m apart in a row, a grid or a ring, at any angle; or scattered, some far away."""
     shape = rng.choice(["row", "grid", "ring", "scattered"])
@@ -74,7 +93,7 @@ def fenced(rng, site, ceiling=None):
         fence = {"polygon": blob(rng, (0, 0), reach * rng.uniform(1.1, 2.2)), "ceiling": ceiling}
         tried = site | {"fence": fence, "keep_out": areas}
         try:
-            Airspace.of(settings.from_dict(tried))
+            build(tried)
         except InputError:
             continue
         return tried

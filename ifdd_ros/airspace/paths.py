@@ -31,7 +31,7 @@ class Layer:
         """`exits` are spots to turn at, which lead out from among the discs."""
         table = np.array(discs).reshape(-1, 3)
         self._centres, self._radii = table[:, :2], table[:, 2] - ROUNDING
-        self._discs, self._exits, self._room = discs, exits, room
+        self.discs, self._exits, self._room = discs, exits, room
         self._edges: dict[tuple[int, int], bool] = {}
         self.path = functools.lru_cache(maxsize=512)(self._path)
 
@@ -48,7 +48,7 @@ class Layer:
 
     def depth(self, spot: Spot) -> float:
         """How far a spot is inside a disc."""
-        return max([0.0, *(radius - math.dist(spot, (x, y)) for x, y, radius in self._discs)])
+        return max([0.0, *(radius - math.dist(spot, (x, y)) for x, y, radius in self.discs)])
 
     def has(self, spot: Spot) -> bool:
         return self.depth(spot) <= ROUNDING and (not self._room or self._room.has(spot))
@@ -115,6 +115,8 @@ class Layer:
 
 class Lane:
     """One track through the zones, for aircraft whose heights do not keep them apart."""
+
+    discs = ()
 
     def __init__(self, track: Path) -> None:
         self._track, self._spots = track, np.array(track)

@@ -133,9 +133,8 @@ class Airspace:
 
     def keeps_routes(self, before: "Airspace", index: int) -> bool:
         """Whether a route that was planned before the posts changed may still be flown."""
-        return (
-            self._floor == before._floor and self.shares[index].layer is before.shares[index].layer
-        )
+        now, then = self.shares[index].layer, before.shares[index].layer
+        return self._floor == before._floor and now.discs == then.discs
 
     def allows(self, point: Point) -> bool:
         """Whether a point is inside the fence, under its ceiling and in no keep-out area."""

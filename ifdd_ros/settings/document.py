@@ -28,7 +28,7 @@ PLAN, WAYPOINTS = "a QGroundControl plan", "a Mission Planner waypoint file"
 KML, KMZ, GEOJSON = "KML", "KMZ", "GeoJSON"
 _OTHER_TOOLS = {
     PLAN: r'\s*\{.*"(fileType|groundStation)"\s*:',
-    GEOJSON: r'\s*\{.*"(coordinates|features|geometry|geometries)"\s*:',
+    GEOJSON: r'\s*\{.*"type"\s*:\s*"(Feature|Geometry|(Multi)?(Point|LineString|Polygon))',
     WAYPOINTS: r"\s*QGC\s+WPL",
     KML: r"\s*(?=<).*<(\w+:)?(kml|Placemark)\b",
     KMZ: r"PK\x03\x04.*\.kml",

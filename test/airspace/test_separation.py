@@ -10,14 +10,10 @@ import numpy as np
 import pytest
 import shapely
 
-from airspace_sites import fenced_watch, polar, watch
+from airspace_sites import box, build, fenced_watch, polar, simple, watch
 from ifdd_ros import settings
 from ifdd_ros.airspace import Airspace, Place, route_seconds
 from ifdd_ros.errors import InputError
-
-
-def build(site):
-    return Airspace.of(settings.from_dict(site))
 
 
 def least_distance(first, second):
@@ -74,21 +70,6 @@ def assert_on_post(air):
         station = air.station(index, name)
         assert math.dist(station[:2], centre[:2]) <= radius - 3.5
         assert centre[2] - 1e-6 <= station[2] <= air.highest + 1e-6
-
-
-def simple(pads=((0, -10), (0, 0), (0, 10)), post=(800, 0, 40), **more):
-    return {
-        "mission": {"name": "watch"},
-        "posts": {"gate": {"position": post}},
-        "aircraft": [
-            {"name": f"u{k}", "pad": [*pad, 0][:3], "endurance_minutes": 25}
-            for k, pad in enumerate(pads)
-        ],
-    } | more
-
-
-def box(west, south, east, north):
-    return [[west, south], [east, south], [east, north], [west, north]]
 
 
 def test_the_measure_agrees_with_a_search():

@@ -114,4 +114,6 @@ class Flight:
 
     def is_grounded(self, here: Point, patience: float) -> bool:
         """It comes no lower over its pad: the ground is higher than it reads."""
-        return self.guidance.stalled > patience and self._course.under(here) is not None
+        guidance = self.guidance
+        stopped = guidance.stalled > patience and here[2] > guidance.point[2] + self._pace.low / 3
+        return stopped and self._course.under(here) is not None

@@ -14,6 +14,7 @@ _LEAD_SECONDS = 5.0  # of flight: ArduCopter trails a bare position by nearly th
 _SETTLE_SECONDS = 4.0  # near a corner, after which it is as close as it will come
 _WIDE = 6.0  # times `Pace.low`: the worst hold that still counts as being there
 _ROUNDING = 1e-6
+_CREEP = 0.15  # of full speed
 _SLOWEST_TURN = 0.25  # of full speed; at a sharper corner it stops
 
 
@@ -63,7 +64,7 @@ def _legs(route: Sequence[Point], pace: Pace) -> list[_Leg]:
             angle = math.dist(
                 [v / speed for v in velocity], [v / onward.speed for v in onward.velocity]
             )
-            gate = near * max(1.0, 3 / max(angle, _ROUNDING) - 2)
+            gate = near * max(1.0, 4 / max(angle, _ROUNDING) - 2)
         share = share if share >= _SLOWEST_TURN else 0.0
         legs.append(_Leg(start, end, velocity, speed, seconds, ramp, upright > level, share, gate))
     return legs
@@ -79,7 +80,8 @@ class Guidance:
         self._legs: list[_Leg] = []  # the one being flown is last
         self._flown = 0.0  # of that leg, in seconds at full speed
         self._rate = 0.0  # the share of full speed
-        self._settling = 0.0
+        self._settling, self._nearest = 0.0, math.inf  # at a corner
+        self._aside = 0.0, 0.0
         self._mark: Point | None = None  # where it last made progress
 
     @property
@@ -125,17 +127,22 @@ class Guidance:
         vx, vy, vz = leg.velocity
         rate = self._next_rate(leg, max(seconds, pace.period), lag, halt)
         if here is None and not leg.steep:  # unseen, it must not be left behind in a head wind
-            rate = min(rate, max(_SLOWEST_TURN / 2, pace.made_good(vx, vy) / pace.cruise))
+            rate = min(rate, max(_CREEP, pace.made_good(vx, vy) / pace.cruise))
         self._rate = rate
         if not leg.steep:  # on a slope it needs the height of the place where it is
             z -= vz * max(0.0, lag / leg.speed - pace.second - pace.period)
         return (x, y, z), (vx * rate, vy * rate, vz * rate)
 
     def _begin(self, flown: float) -> None:
-        self._flown, self._mark, self._settling, self.stalled = flown, None, 0.0, 0.0
+        self._flown, self._mark, self.stalled = flown, None, 0.0
+        self._settling, self._nearest = 0.0, math.inf
 
     def _advance(self, seconds: float, here: Point | None) -> None:
         self._flown += self._rate * seconds
+        if here:
+            self._measure(self._legs[-1], seconds, here)
+        else:
+            self._aside = 0.0, 0.0
         while self._legs:
             leg = self._legs[-1]
             self.point, beyond = leg.at(self._flown), self._flown - leg.seconds
@@ -145,20 +152,36 @@ class Guidance:
                 self._flown, self._rate = leg.seconds, 0.0
                 return
             self._legs.pop()
-            self._rate = self._rate if leg.exit else 0.0
+            self._rate = (self._rate or leg.exit) if leg.exit else 0.0  # one that lags still moves
             self._begin(beyond if leg.exit else 0.0)
 
     def _may_pass(self, leg: _Leg, seconds: float, here: Point | None) -> bool:
-        if here is None:
-            if leg.exit:
-                return True
-        elif leg.lag(leg.end, here) <= leg.gate:
-            return True
-        elif (left := math.dist(leg.end, here)) > 2 * self._pace.low:
-            stuck = self.stalled > self._pace.wait(3 * _SETTLE_SECONDS)
-            return stuck and not leg.steep and left <= _WIDE * self._pace.low
+        """Once the aircraft is at the corner, or is as near to it as it is going to come."""
+        pace = self._pace
         self._settling += seconds
-        return self._settling > self._pace.wait(_SETTLE_SECONDS * (1 if here or leg.steep else 2))
+        if here is None:
+            return bool(leg.exit) or self._settling > pace.wait(_SETTLE_SECONDS * (2 - leg.steep))
+        lag, aside = leg.lag(leg.end, here), math.hypot(*self._aside)
+        if lag <= leg.gate and (leg.exit or aside <= pace.low / 2):
+            return True
+        away = math.hypot(lag, aside)
+        if away < self._nearest - pace.low / 6:
+            self._nearest, self._settling = away, 0.0
+        if away <= 2 * pace.low:
+            return self._settling > pace.wait(_SETTLE_SECONDS)
+        # It must not move off below its layer, nor turn so early that it cuts across something.
+        near = aside <= _WIDE * pace.low and lag <= pace.low * (2 if leg.steep else _WIDE)
+        return near and self._settling > pace.wait(3 * _SETTLE_SECONDS)
+
+    def _measure(self, leg: _Leg, seconds: float, here: Point) -> None:
+        """How far it is to the side of the leg, on the map, with less noise."""
+        east, north = here[0] - self.point[0], here[1] - self.point[1]
+        (vx, vy, _), (old_east, old_north) = leg.velocity, self._aside
+        if square := vx * vx + vy * vy:
+            along = (east * vx + north * vy) / square
+            east, north = east - along * vx, north - along * vy
+        share = seconds / (seconds + self._pace.second)
+        self._aside = old_east + share * (east - old_east), old_north + share * (north - old_north)
 
     def _next_rate(self, leg: _Leg, seconds: float, lag: float, halt: bool) -> float:
         """The most that it can keep up for `seconds`, and still brake for the corner."""
@@ -168,7 +191,9 @@ class Guidance:
         braking = math.sqrt(change**2 / 4 + leg.exit**2 + 2 * left / leg.ramp) - change / 2
         corner = max(braking, leg.exit) if leg.exit else min(braking, left / seconds)
         leash = leg.speed * self._pace.wait(_LEAD_SECONDS) + 2 * self._pace.low
-        wanted = self._rate - change if halt else self._rate + change
+        # Blown aside, it needs its thrust more for keeping to the line than for speed.
+        spare = 0.0 if halt else max(_CREEP, 1.5 - 0.75 * math.hypot(*self._aside) / self._pace.low)
+        wanted = max(self._rate - change, min(self._rate + change, spare))
         return max(0.0, min(1.0, wanted, corner, 4 * (1 - lag / leash)))
 
     def _watch(self, seconds: float, here: Point | None, halt: bool) -> None:

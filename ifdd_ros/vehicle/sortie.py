@@ -155,7 +155,7 @@ class Sortie:
         return None
 
     def _ready(self, moment: Moment) -> Wish | None:
-        if self.fault and moment.task.withdrawn and self._after(_TELLING_SECONDS):
+        if moment.task.withdrawn and self._after(_TELLING_SECONDS):
             self.fault = None
         settled = self._seconds >= _LEVELLING_SECONDS * self._pace.second
         if self._left_the_ground(moment):

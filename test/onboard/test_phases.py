@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from ifdd_ros.airspace import Place
 from ifdd_ros.vehicle.course import Course
 from ifdd_ros.vehicle.flight import Task
 from ifdd_ros.vehicle.link import Action, Autopilot
@@ -289,7 +290,8 @@ def test_a_fault_stands_until_the_server_has_had_time_to_hear_it_and_withdraws_t
     bench.until(Fault.LAUNCH_FAILED)
     assert bench.until(lambda: bench.fault is None, task=STAY) == 2.75
     bench.until(Fault.LAUNCH_FAILED, task=GO)
-    assert bench.run(30).run(30, task=Task()).fault is Fault.LAUNCH_FAILED
+    assert bench.run(30).state == (*READY[:2], Fault.LAUNCH_FAILED)
+    assert bench.run(30, task=Task()).fault is Fault.LAUNCH_FAILED
 
 
 def test_it_takes_off_straight_up_from_where_it_stands_and_moves_over_its_pad():
@@ -362,7 +364,9 @@ AIRBORNE = [Phase.CLIMB, Phase.TRANSIT, Phase.ON_POST, Phase.RETURN]
 
 @pytest.mark.parametrize("phase", [*AIRBORNE, Phase.LAND, Phase.DISARM])
 def test_a_takeover_is_seen_at_once_and_only_a_fresh_one(phase):
-    assert reach(phase).run(autopilot=TAKEN).state == PILOT
+    for here in at(up=9), None:
+        bench = reach(phase).run(autopilot=TAKEN, here=here)
+        assert bench.state == PILOT and bench.sortie.flight is None
     if phase is not Phase.DISARM:
         assert reach(phase).run(autopilot=cut(TAKEN)).phase is phase
 
@@ -401,7 +405,9 @@ def descending(up=12, **more):
 def test_ground_on_the_way_down_to_its_pad_is_a_landing():
     assert descending().run(autopilot=ARMED).state == (Phase.DISARM, Action.DISARM, None)
     for task in (STAY._replace(hold=True), STAY._replace(dodge=at(up=4))):
-        assert descending().run(autopilot=ARMED, task=task).fault is Fault.FELL
+        assert descending().run(9, True, task=task).run(autopilot=ARMED).fault is Fault.FELL
+    crewed = descending(by_crew=True).run(here=at(2, 0, 1), autopilot=ARMED)
+    assert crewed.phase is Phase.DISARM
 
 
 def test_it_lands_where_it_gets_no_lower_over_its_pad_and_is_overdue_beside_it():
@@ -436,6 +442,7 @@ def test_with_any_other_fault_a_handed_back_aircraft_goes_home():
     assert bench.wish.point == bench.moment.here and bench.sortie.fault[1] == "transit"
     assert bench.run(autopilot=TAKEN).run(autopilot=ALOFT).state == (*HOMEWARD[:2], Fault.OVERDUE)
     assert bench.run(60).wish.point[0] < bench.moment.here[0] - 30  # it keeps pulling
+    assert bench.wish.action is Action.FLY
     assert bench.sortie.fault[1] == "transit"
     assert bench.run(drained=True).state == (Phase.LAND, Action.LAND, Fault.OVERDUE)
     assert bench.run(120).fault is Fault.LANDING_UNCONFIRMED
@@ -569,6 +576,108 @@ def test_in_zones_only_home_is_a_return_and_a_pad_is_never_a_post():
     assert phase_over("base", "base") is phase_over("relay", (200.0, 0.0, 0.0)) is Phase.TRANSIT
     assert phase_over("relay", "refuel") is phase_over("relay", None) is Phase.RETURN
     assert phase_over("relay", "relay", perch=True) is Phase.ON_POST
+
+
+def standing(zone, site=PST):
+    bench = Bench(site=site)
+    return bench.run(5, here=bench.course.station(zone, True))
+
+
+@pytest.mark.parametrize(
+    ("site", "zone", "goal", "perch", "launches"),
+    [
+        (PST, "base", None, False, False),
+        (PST, "base", "base", False, False),
+        (PST, "base", "refuel", False, True),
+        (RESCUE, "node1", "node1", True, False),
+        (RESCUE, "node1", "node1", False, True),
+        (RESCUE, "node1", "node2", True, True),
+    ],
+    ids=lambda value: str(value)[:7].strip(),
+)
+def test_it_is_not_launched_for_where_it_stands(site, zone, goal, perch, launches):
+    bench = standing(zone, site).run(task=GO._replace(goal=goal, perch=perch))
+    assert bench.phase is (Phase.ARM if launches else Phase.READY)
+
+
+@pytest.mark.parametrize(
+    ("site", "zone", "goal", "until", "ends"),
+    [
+        (PST, "base", "relay", Phase.CLIMB, "base"),
+        (PST, "base", "relay", Phase.TRANSIT, "refuel"),
+        (PST, "refuel", "base", Phase.TRANSIT, "refuel"),
+        (PST, "refuel", "base", "descent", "base"),
+        (RESCUE, "node1", "node2", Phase.CLIMB, "base"),
+    ],
+    ids=lambda value: str(value)[:7].strip(),
+)
+def test_with_no_orders_it_goes_home_unless_it_is_over_another_pad(site, zone, goal, until, ends):
+    bench = standing(zone, site).run(task=GO._replace(goal=goal)).run(autopilot=ARMED)
+    x, y, _ = bench.moment.here
+    bench.run(here=(x, y, 2.0), autopilot=ALOFT)
+    bench.until((lambda: bench.sortie.flight.landing) if until == "descent" else until, True)
+    bench.until(Phase.LAND, True, task=Task())
+    assert bench.wish.point[:2] == pytest.approx(bench.course.station(ends, True)[:2])
+
+
+def test_ordered_home_from_over_its_pad_at_base_it_flies_to_refuel():
+    bench = standing("base").run(task=GO._replace(goal="relay")).run(autopilot=ARMED)
+    bench.run(here=(*bench.moment.here[:2], 2.0), autopilot=ALOFT).until(
+        Phase.LAND, True, task=STAY
+    )
+    assert bench.wish.point[:2] == pytest.approx(bench.course.station(None, True)[:2])
+
+
+def test_it_keeps_its_route_until_its_layer_rises():
+    bench = reach(Phase.RETURN)
+    bench.course.air = bench.course.with_posts({"gate": Place(at(60, 0, 50), 25.0)})
+    bench.until(lambda: bench.moment.here[0] < PAD[0] + 60, True)
+    assert bench.moment.here[2] == pytest.approx(PAD[2] + 50, abs=0.5)
+
+
+def test_it_stops_at_its_station_and_its_last_setpoint_is_over_its_pad():
+    bench = reach(Phase.ON_POST)
+    assert bench.wish.point == bench.course.station("gate", False)
+    assert bench.sortie.flight.farewell() == at(up=30)
+    assert descending().sortie.flight.farewell() == at(up=3)
+
+
+def test_a_climb_that_lags_is_no_fall():
+    assert reach(Phase.CLIMB).run(15).state == (Phase.CLIMB, Action.FLY, None)
+
+
+def test_a_probe_goes_on_down_to_the_ground_and_judges_the_pad_strictly():
+    bench = Bench().run(here=at(up=5), autopilot=MODELESS)
+    assert bench.run(5, True).phase is Phase.UNKNOWN and bench.moment.here[2] < PAD[2] + 2
+    assert Bench().run(10, here=at(5, 0, 25), autopilot=MODELESS).state == DOWN
+
+
+@pytest.mark.parametrize(
+    ("phase", "by_crew", "changes"),
+    [
+        (Phase.ARM, True, {"task": STAY}),
+        (Phase.ARM, False, {"autopilot": PARKED}),
+        (Phase.TAKE_OFF, False, {"autopilot": GUIDED}),
+        (Phase.TAKE_OFF, False, {"autopilot": ARMED._replace(ours=False)}),
+    ],
+)
+def test_a_launch_that_is_called_off_leaves_it_on_its_pad(phase, by_crew, changes):
+    bench = reach(Phase.READY, by_crew=by_crew).run(20, here=at(5))
+    bench.run(task=GO, autopilot=GUIDED if phase is Phase.ARM else ARMED)
+    assert bench.phase is phase and bench.run(**changes).phase is Phase.READY
+
+
+def test_with_no_position_nothing_is_overdue_and_a_landing_goes_on():
+    bench = reach(Phase.TRANSIT).run(20)
+    assert bench.run(2, here=None).fault is None
+    assert descending().run(4.25, here=at(up=16)).run(2, here=None).phase is Phase.RETURN
+    assert reach(Phase.LAND, True).run(20, here=None).state == LANDING
+    assert reach(Phase.LAND, True).run(20, here=None).wish.point[2] == pytest.approx(0.825)
+
+
+def test_a_landing_that_lifts_again_starts_from_where_it_is():
+    bench = reach(Phase.ON_POST).run(here=at(50), autopilot=ARMED).run(autopilot=ALOFT)
+    assert bench.state == FELL and bench.wish.point[:2] == at(50)[:2]
 
 
 AUTOPILOTS = st.builds(

@@ -61,8 +61,6 @@ class Needs(NamedTuple):
 class Finding(NamedTuple):
     blocking: bool
     text: str
-    parameter: str | None = None
-    value: float | None = None  # to set it to
 
 
 def parameters(firmware: Firmware) -> list[tuple[str, ...]]:
@@ -80,7 +78,7 @@ def audit(firmware: Firmware, values: Values, needs: Needs, volts: float) -> lis
 def _set(why: str, name: str, values: Values, value: float, blocking: bool = True) -> Finding:
     value = round(value, 3)
     text = f"{why} ({name} is {values[name]:g}): set {name} to {value:g}"
-    return Finding(blocking, text, name, value)
+    return Finding(blocking, text)
 
 
 def _named(values: Values, *names: str) -> str:

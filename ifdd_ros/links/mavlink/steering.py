@@ -6,11 +6,11 @@ from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from ifdd_ros.links.mavlink.commands import Commands
 from ifdd_ros.links.mavlink.firmware import PX4, PX4_HOLD, Firmware
+from ifdd_ros.links.mavlink.subscriptions import POSITION_SECONDS
 from ifdd_ros.links.mavlink.telemetry import Navigation, Pulse
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.link import Action, Demand, Setpoint
 
-SETPOINT_SECONDS = 0.2
 _FRESH_SECONDS = 0.15  # a heartbeat older than this may hide a pilot's switch
 _POKE_SECONDS = 0.4
 _PRIMING_SECONDS = 0.5  # PX4 enters Offboard only once setpoints flow
@@ -162,7 +162,9 @@ class Steering:
             self._commands.post(mav.MAV_CMD_REQUEST_MESSAGE, mav.MAVLINK_MSG_ID_HEARTBEAT)
 
     def _stream_is_due(self, now: float) -> bool:
-        return abs(now - self._streamed) >= 0.95 * SETPOINT_SECONDS
+        """Each position is answered at once, and a lost one is not waited for."""
+        answering = self._navigation.heard > self._streamed
+        return abs(now - self._streamed) >= POSITION_SECONDS * (0.7 if answering else 1.4)
 
     def _stream(self, setpoint: Setpoint, now: float) -> None:
         if not self._stream_is_due(now):

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+pytest.importorskip("pymavlink")
+
+
+@pytest.fixture
+def field(tmp_path, monkeypatch):
+    """Makes a `Field`, and closes it."""
+    from mavlink.field import Field
+
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + os.getpid() % 100))
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    made = []
+
+    def make(firmwares, station, **changes):
+        firmwares = [firmwares] * 3 if isinstance(firmwares, str) else firmwares
+        made.append(Field(tmp_path, firmwares, station, changes))
+        return made[-1]
+
+    yield make
+    for one in made:
+        one.close()

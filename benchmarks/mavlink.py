@@ -104,9 +104,10 @@ def measure(field, stopwatch, title, words, seconds):
 
 def main(seconds=15.0):
     import rclpy
+    from std_msgs.msg import String
+
     from mavlink.field import NAMES, SITL, Field
     from mavlink.stations import Links
-    from std_msgs.msg import String
 
     with tempfile.TemporaryDirectory() as folder:
         field = Field(Path(folder), ["arducopter"] * 3, Links)

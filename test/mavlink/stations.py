@@ -5,12 +5,15 @@ import math
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 
 from ifdd_ros import links, settings
+from ifdd_ros.fleet.core import Fleet
 from ifdd_ros.vehicle.onboard import Onboard
 from ifdd_ros.vehicle.wire import Order, Report, digest
+from mavlink.field import SITL
 
 _PERIOD = 0.05
 _RESTART_SECONDS = 2.0
@@ -82,14 +85,12 @@ class InProcess(Links):
             self._fleet.receive(topic, message, self.now)
 
     def step(self, now):
-        from ifdd_ros.fleet.core import Fleet
-
         if not self._fleet and now >= self._server_back:
             self._fleet = Fleet(self.settings)
         super().step(now)
         if self._fleet:
             self._fleet.tick(now)
-            self.orders = list(self._fleet.wire)
+            self.orders = list(self._fleet.wire) or self.orders
             if now - self._shown >= 0.5:
                 self._shown, self.snapshot = now, self._fleet.snapshot().record()
 
@@ -124,13 +125,17 @@ class Fly:
         self._clock, self._message = self._node.create_publisher(Clock, "/clock", 1), Clock()
         latest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._phases, self._orders, self.snapshot = {}, [], None
+        self._now, self._heard = 0.0, {"order": -math.inf, "flight": -math.inf}
         self._node.create_subscription(String, "/policy_server/snapshot", self._hear, latest)
         for index, one in enumerate(settings.load(config).aircraft):
 
             def hear(message, index=index):
                 self._phases[index] = Report.decode(message.data).phase
+                self._heard["flight"] = self._now
 
             self._node.create_subscription(String, f"{one.name}/flight", hear, latest)
+        if not SITL:
+            self._node.create_subscription(String, f"{one.name}/order", self._hear_order, latest)
 
     @staticmethod
     def _command(words):
@@ -139,12 +144,24 @@ class Fly:
     def _hear(self, message):
         self.snapshot = json.loads(message.data)
 
+    def _hear_order(self, _):
+        self._heard["order"] = self._now
+
     def step(self, now):
-        clock = self._message.clock
+        """The simulator waits for a server or a link that lags, and creeps on if one is gone."""
+        clock, self._now = self._message.clock, now
         clock.sec, clock.nanosec = divmod(round(1e9 * now), 10**9)
         self._clock.publish(self._message)
         for _ in range(2):
             self._executor.spin_once(0)
+        give_up = time.monotonic() + 0.3
+        while not (SITL or self.is_whole) and time.monotonic() < give_up:
+            self._executor.spin_once(0.05)
+
+    @property
+    def is_whole(self):
+        """The server and the link both keep up."""
+        return self._now - min(self._heard.values()) < 0.65
 
     def phase(self, index):
         return self._phases.get(index)

@@ -6,8 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import settings as hypothesis
 from hypothesis import strategies as st
-from mavlink.field import free_port, mission
-from mavlink.vehicles import Simulated
 
 from ifdd_ros import settings
 from ifdd_ros.links.mavlink.audit import Needs, audit
@@ -17,6 +15,8 @@ from ifdd_ros.links.mavlink.ports import Address
 from ifdd_sim.mavlink import Line
 from ifdd_sim.mavlink.arducopter import ArduCopter
 from ifdd_sim.mavlink.px4 import Px4
+from mavlink.field import free_port, mission
+from mavlink.vehicles import Simulated
 
 NEEDS = Needs(reserve=0.2, cruise=8.0, climb=1.5, height=30.0)
 GOOD = {

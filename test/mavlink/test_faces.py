@@ -1,12 +1,12 @@
 """The faces do what the firmware was seen to, judged by plain pymavlink and not by our link."""
 
 import pytest
-from mavlink.field import mission
-from mavlink.vehicles import Simulated, parser
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from ifdd_ros import settings
 from ifdd_sim.mavlink.face import SEA_LEVEL
+from mavlink.field import mission
+from mavlink.vehicles import Simulated, parser
 
 ARM, MODE = mav.MAV_CMD_COMPONENT_ARM_DISARM, mav.MAV_CMD_DO_SET_MODE
 

@@ -6,9 +6,6 @@ import socket
 import struct
 
 import pytest
-from mavlink.field import SITL, free_port, mission
-from mavlink.stations import Links
-from mavlink.vehicles import Simulated
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from ifdd_ros import settings
@@ -20,6 +17,9 @@ from ifdd_ros.vehicle.link import Action, Demand
 from ifdd_ros.vehicle.phase import Fault
 from ifdd_ros.vehicle.readings import Health, Position
 from ifdd_sim.mavlink import Faces, Line
+from mavlink.field import SITL, free_port, mission
+from mavlink.stations import Links
+from mavlink.vehicles import Simulated
 
 pytestmark = pytest.mark.skipif(bool(SITL), reason="these reach into the simulator")
 BOTH = pytest.mark.parametrize("firmware", ["arducopter", "px4"])

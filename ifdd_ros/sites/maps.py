@@ -55,6 +55,7 @@ def _add(geometry: _Geometry, given: Mapping[str, Any], sketch: Sketch) -> None:
     properties = {key.lower(): value for key, value in given.items() if value not in (None, "")}
     name = str(properties.get("name") or properties.get("title") or "")
     role = _named(properties, _ROLES)
+    is_post_by_a_fence = role == "fence" and not _named({**properties, "name": ""}, _ROLES)
     rings = [[degrees(c[1], c[0]) for c in ring] for ring in geometry.rings]
     stated = next((number(properties[key]) for key in _HEIGHTS if key in properties), None)
 
@@ -68,12 +69,14 @@ def _add(geometry: _Geometry, given: Mapping[str, Any], sketch: Sketch) -> None:
         sketch.shapes.append(Shape(name, rings, role, stated))
     elif geometry.kind == "LineString":
         sketch.lines += (mark(index)._replace(name="") for index in range(len(rings[0])))
-    elif role and "radius" in properties:
+    elif role and "radius" in properties and not is_post_by_a_fence:
         round_ = circle(rings[0][0], number(properties["radius"]), role)
         sketch.shapes.append(round_._replace(name=name, height=stated))
     elif role == "keep_out":
         raise InputError("is a point to keep away from: draw a polygon, or give it a radius")
     elif _named(properties, {False: r"^(post|target|relay)s?$", True: _PAD}):
+        if not sketch.pads:
+            sketch.note(f"aircraft[0].pad: the point {name[:40]!r} was taken for a pad")
         sketch.pads.append(mark(0))
     else:
         extras = {key: number(properties[key]) for key in ("radius", "worth") if key in properties}

@@ -5,6 +5,7 @@ import json
 import math
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -119,7 +120,8 @@ def _posts(
 
 
 def _name(text: str) -> str:
-    return " ".join(re.sub(r"[^\w-]", " ", text[:200]).split()).lstrip("- ")[:60].strip()
+    composed = unicodedata.normalize("NFC", text[:200])
+    return " ".join(re.sub(r"[^\w-]", " ", composed).split()).lstrip("- ")[:60].strip()
 
 
 def _height(mark: Mark, sea: float | None, sketch: Sketch) -> float:

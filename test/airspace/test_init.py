@@ -245,7 +245,7 @@ def test_the_row_of_pads_turns_to_fit_the_fence(init):
 
 
 def test_names_stay_text_and_properties_carry_over(init, tmp_path):
-    names = ["null", "a: b\n#x {", "Château d'eau", "gate", "Gate", "", "007"]
+    names = ["null", "a: b\n#x {", "Cha\u0302teau d'eau", "gate", "Gate", "", "007"]
     points = [feature("Point", lon_lat((200, 50 * k)), name=n) for k, n in enumerate(names)]
     points[0]["properties"] |= {"radius": 40, "worth": "2", "via": "Château d'eau"}
     pads = [feature("Point", lon_lat((0, 12 * k)), name=f"pad{k}") for k in range(2)]
@@ -254,6 +254,14 @@ def test_names_stay_text_and_properties_carry_over(init, tmp_path):
     post = settings.load(tmp_path / "site.yaml").posts["null"]
     assert (post.radius, post.worth, post.via) == (40, 2, "Château d eau")
     assert (said["aircraft"], air.fence.ceiling) == (2, 90)
+
+
+def test_a_post_may_be_called_fence(init):
+    post = feature("Point", lon_lat((200, 0)), name="fence", radius=40)
+    round_ = feature("Point", lon_lat((0, 0)), role="fence", radius=500)
+    said, air = init(geojson(POINTS[0], post, round_))
+    assert air.places["fence"].radius == 40 and len(air.fence.outline) == 24
+    assert any("the point 'Home' was taken for a pad" in entry for entry in said["to_do"])
 
 
 def test_a_detailed_outline_is_straightened_to_the_safe_side(init):

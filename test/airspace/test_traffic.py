@@ -88,7 +88,8 @@ def test_it_keeps_to_its_way_out_while_that_is_clear_and_leaves_it_when_all_is()
         dodge = (450.0, side, 40.0)
         track = out((420, side * 0.2, 40), STILL, dodge=dodge)
         assert give_way(AIR, [track, None, pilot((460, 0, 40))])[0].point == dodge
-        assert give_way(AIR, [track, None, pilot((437, side * 0.6, 40))])[0].point != dodge
+        both = [track, pilot((437, side * 0.6, 40)), pilot((460, 0, 40))]
+        assert give_way(AIR, both)[0].point != dodge
         assert not give_way(AIR, [track, None, pilot((380, 0, 40))])
 
 

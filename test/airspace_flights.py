@@ -107,15 +107,22 @@ def encounter(seed, face="standard", watching=True, rough=False):
     start = len(alone.rigs[0].track)
     sortie(alone, 150)
     path = alone.rigs[0].track[start:]
-    when = rng.choice([k for k, at in enumerate(path) if at[2] > 12 and k * TICK > 12])
-    speed, sink = rng.choice([(0, 0), (0, 2), (3, 0), (8, 0), (12, 0), (8, 2)])
-    velocity = np.array([*polar(speed, rng.uniform(0, math.tau)), -sink])
+    while True:  # until the pilot does not appear from nowhere, right beside somebody
+        when = rng.choice([k for k, at in enumerate(path) if at[2] > 12 and k * TICK > 12])
+        speed, sink = rng.choice([(0, 0), (0, 2), (3, 0), (8, 0), (12, 0), (8, 2)])
+        velocity = np.array([*polar(speed, rng.uniform(0, math.tau)), -sink])
+        arriving = velocity if speed or sink else np.array([0, 0, -3.0])  # to hover there
+        first, then = path[when] - 12 * arriving, start + when - round(12 / TICK)
+        if all(
+            math.dist(first + seconds * arriving, rig.track[then + round(seconds / TICK)]) > 15
+            for rig, seconds in itertools.product(alone.rigs, range(6))
+        ):
+            break
     flock = Flock(site, face, rough, seed, watching)
 
     def pilot(now):
-        if now == when * TICK - 12:  # one that is to hover there arrives from above
-            arriving = velocity if speed or sink else np.array([0, 0, -3.0])
-            flock.stranger = [path[when] - 12 * arriving, arriving]
+        if now == when * TICK - 12:
+            flock.stranger = [first, arriving]
         if now == when * TICK and flock.stranger:
             flock.stranger[1] = velocity
         if now == when * TICK + 20 or (flock.stranger and flock.stranger[0][2] < 0):

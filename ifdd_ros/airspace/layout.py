@@ -113,8 +113,7 @@ def of_zones(settings: Settings) -> Layout:
     onboard, zones = settings.onboard, settings.mission.zone_names
     require_site(settings.zones, settings.aircraft, zones, settings.mission.uavs)
     names = tuple(one.name for one in settings.aircraft)
-    tiny = all(one.stack == "crazyswarm2" for one in settings.aircraft)
-    margins = Margins(onboard.separation or (0.25 if tiny else 2.0))
+    margins = Margins(onboard.separation or max(a.preset().separation for a in settings.aircraft))
     centres, datum = lay_out(settings.zones)
     places = {name: Place(centres[name], settings.zones[name].radius) for name in zones}
     perches = settings.mission.name == "rescue"

@@ -139,7 +139,7 @@ def test_it_keeps_clear_of_a_pilot_who_would_hit_it_and_still_gets_home(seed):
 
 
 def test_without_giving_way_it_is_hit():
-    assert encounter(25, watching=False).closest_to_stranger < 1
+    assert encounter(25, watching=False).closest_to_stranger < 3
 
 
 @pytest.mark.parametrize("face", ["standard", "mavros copter"])

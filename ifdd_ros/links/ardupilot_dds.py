@@ -42,7 +42,9 @@ def preset(platform: str | None, system_id: int | None) -> Preset:
         ),
     )
     namespace = None if system_id is None else ""
-    return Preset(sources, {"battery": 1.0}, namespace=namespace, mode_is_latched=True)
+    return Preset(
+        sources, {"battery": 1.0}, namespace=namespace, mode_is_latched=True, counts_from_boot=True
+    )
 
 
 class Link(RosLink):

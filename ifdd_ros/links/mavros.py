@@ -41,7 +41,7 @@ def preset(platform: str | None, system_id: int | None) -> Preset:
     )
     # Over MAVLink, PX4 reports its battery at 0.5 Hz.
     slow = {"battery": 2.0, "motor": 1.0, "mode": 1.0}
-    return Preset(sources, slow, heartbeat, mode_is_optional=True)
+    return Preset(sources, slow, heartbeat, mode_is_optional=True, counts_from_boot=True)
 
 
 class Link(RosLink):

@@ -58,7 +58,7 @@ def preset(platform: str | None, system_id: int | None) -> Preset:
             armed_field="flag_armed",
         ),
     )
-    return Preset(sources, {"battery": 1.0})
+    return Preset(sources, {"battery": 1.0}, counts_from_boot=True)
 
 
 class Link(RosLink):

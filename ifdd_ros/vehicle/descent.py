@@ -36,7 +36,7 @@ class Descent:
         self._heights.append(height)
         self._window += seconds
         pace, z = self._pace, self.point[2]
-        if self._window < max(_WINDOW_SECONDS * pace.second, pace.period):
+        if self._window < _WINDOW_SECONDS * pace.second:
             return
         mean = sum(self._heights) / len(self._heights)
         drop = self._before - mean

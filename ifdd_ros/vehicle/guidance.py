@@ -10,7 +10,7 @@ from ifdd_ros.vehicle.pace import Pace
 
 STILL = 0.0, 0.0, 0.0
 _ACCELERATION = 2.0  # m/s², under the stock limits of ArduCopter and PX4
-_LEAD_SECONDS = 5.0  # of flight: ArduCopter trails a bare position by nearly this much
+_LEAD_SECONDS = 6.0  # of flight: ArduCopter trails a bare position by nearly this much
 _SETTLE_SECONDS = 4.0  # near a corner, after which it is as close as it will come
 _WIDE = 6.0  # times `Pace.low`: the worst hold that still counts as being there
 _ROUNDING = 1e-6

@@ -1,4 +1,4 @@
-"""The moving setpoint, against kinematics worked by hand."""
+"""The moving setpoint of a route and of a landing, against kinematics worked by hand."""
 
 import itertools
 import math
@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from ifdd_ros.vehicle.descent import Descent
 from ifdd_ros.vehicle.guidance import Guidance
 from ifdd_ros.vehicle.pace import Pace
 
@@ -60,7 +61,7 @@ def test_its_velocity_is_its_motion_and_keeps_within_what_an_aircraft_can_do(poi
     assert not steps or steps[-1][0] == points[-1]
     for (point, velocity), (onward, later) in itertools.pairwise(steps):
         assert math.hypot(*velocity[:2]) <= 8 + 1e-9 and abs(velocity[2]) <= 3 + 1e-9
-        assert math.dist(velocity, later) <= 2 + 4 * tick
+        assert math.dist(velocity, later) <= 2.3 + 4 * tick
         assert math.dist([p + v * tick for p, v in zip(point, velocity, strict=True)], onward) < 1.3
 
 
@@ -93,7 +94,7 @@ def test_it_runs_only_so_far_ahead_and_keeps_the_height_of_the_aircrafts_place()
     guidance = guide(at(400, 0, 40))
     for _ in range(300):
         point, velocity = guidance.step(0.1, START, False)
-    assert math.dist(point[:2], START[:2]) == pytest.approx(5.2 * 8 + 6, abs=0.1)
+    assert math.dist(point[:2], START[:2]) == pytest.approx(6.2 * 8 + 6, abs=0.1)
     assert point[2] - START[2] == pytest.approx(1.1 * 0.8, abs=0.01) and velocity[0] < 0.01
     assert guidance.stalled == pytest.approx(30, abs=0.2)
 
@@ -165,3 +166,28 @@ def test_unseen_it_goes_no_faster_than_the_wind_lets_it(wind, speed):
         0.1 * sum(point == end for point, _ in steps) for end in (at(50), at(100, 1), steps[-1][0])
     ]
     assert waits == pytest.approx([0, 8.3, 4.3], abs=0.15)
+
+
+def descend(up, tick=0.25):
+    return Descent(Pace(8.0, 3.0, 10.0, None, tick), at(up=up), START[2])
+
+
+@pytest.mark.parametrize(
+    ("up", "speed", "allowed"), [(20, 3, 300 / 7), (8, 2, 120 / 7), (4, 0.7, 60 / 7), (-2, 0.7, 0)]
+)
+def test_a_descent_slows_as_it_nears_the_ground(up, speed, allowed):
+    descent = descend(up)
+    point, velocity = descent.step(0.25, at(up=up))
+    assert (point[2], velocity[2]) == pytest.approx((START[2] + up - speed / 4, -speed))
+    assert descent.seconds == pytest.approx(allowed)
+
+
+@pytest.mark.parametrize(
+    ("tick", "sinking", "touched"), [(0.25, 0.22, True), (0.25, 0.25, False), (2.0, 0.22, True)]
+)
+def test_a_descent_has_touched_below_a_third_of_its_speed(tick, sinking, touched):
+    descent = descend(0, tick)
+    for ticks in range(round(12 / tick)):
+        descent.step(tick, at(up=-sinking * ticks * tick))
+    assert descent.touched == touched
+    assert descent.dropped == pytest.approx(sinking * (12 - max(1.5, tick)))

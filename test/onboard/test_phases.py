@@ -670,7 +670,7 @@ def test_a_launch_that_is_called_off_leaves_it_on_its_pad(phase, by_crew, change
 def test_with_no_position_nothing_is_overdue_and_a_landing_goes_on():
     bench = reach(Phase.TRANSIT).run(20)
     assert bench.run(2, here=None).fault is None
-    assert descending().run(4.25, here=at(up=16)).run(2, here=None).phase is Phase.RETURN
+    assert descending().run(3, here=at(up=16)).run(2, here=None).phase is Phase.RETURN
     assert reach(Phase.LAND, True).run(20, here=None).state == LANDING
     assert reach(Phase.LAND, True).run(20, here=None).wish.point[2] == pytest.approx(0.825)
 

@@ -22,6 +22,7 @@ EXTRAS["dev"] = [
     "mypy",
     "playwright",
     "psutil",
+    "pymap3d",
     "pytest",
     "pytest-xdist",
     "ruff",
@@ -48,7 +49,6 @@ setup(
     install_requires=[
         "numba>=0.57,<0.69",
         "numpy>=1.21",
-        "pymap3d",
         "pyyaml",
         "rich",
         "scipy",

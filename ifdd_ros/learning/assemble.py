@@ -8,6 +8,7 @@ from ifdd_ros.learning.arrays import ints
 from ifdd_ros.learning.chance import stream
 from ifdd_ros.learning.features.arifdd import AdaptiveResolution
 from ifdd_ros.learning.features.atc import AdaptiveTiles
+from ifdd_ros.learning.features.graded import Graded
 from ifdd_ros.learning.features.ifdd import Conjunctions
 from ifdd_ros.learning.features.indicators import Indicators
 from ifdd_ros.learning.features.random_expansion import RandomExpansion
@@ -45,7 +46,8 @@ def assemble(problem: Problem, settings: LearnerSettings) -> Learner:
         task: Foreseeable = problem.task  # type: ignore[assignment]
         # This step's reward and the next one's are known, so optimism is about the rest.
         start *= gamma * gamma
-        values = ByAfterstate(task, features, actions, problem.blank.copy(), start, gamma)
+        trust = 1.0 if problem.meter else gamma
+        values = ByAfterstate(task, features, actions, problem.blank.copy(), start, trust)
     else:
         random_ties = settings.ties == "random"
         values = ByAction(problem.task, features, actions, np.zeros(columns), start, random_ties)
@@ -82,6 +84,8 @@ def _representation(
     encoder = symmetric or Indicators.of(problem.variables)
     variables, budget = problem.variables, int(settings.memory_mb * 2**20)
     weight_bytes = 16 * columns + 8
+    if problem.meter:
+        return Graded.of(problem.meter, variables, settings, weight_bytes)
     match settings.features:
         case "tabular":
             return Table.of(encoder, budget, weight_bytes)

@@ -8,13 +8,13 @@ import numpy as np
 from ifdd_ros.errors import InputError
 from ifdd_ros.learning.arrays import State, numbers
 from ifdd_ros.learning.features.indicators import Variable
-from ifdd_ros.learning.protocols import Encoder, Task
+from ifdd_ros.learning.protocols import Encoder, Meter, Task
 
 
 @dataclass(frozen=True)
 class Problem:
     task: Task
-    variables: tuple[Variable, ...]  # one for each entry of a state
+    variables: tuple[Variable, ...]  # one for each entry of a state, or each of `meter`'s readings
     blank: State  # a state of the right length and type
     actions: int  # actions are numbered from 0 up to this
     options: int  # the most that `task.options` lists at once
@@ -24,6 +24,7 @@ class Problem:
     foreseeable: bool = False  # whether the task has afterstates
     symmetric: Encoder | None = None  # initial features that ignore which UAV is which
     best_reward: float = 0.0  # what a step earns at most, for an optimistic start
+    meter: Meter | None = None  # a mission with one counts seconds, and promises from now on
 
     def state_of(self, entries: Any) -> State:
         """A flat state, as a new array. A continuous variable may lie beyond its range."""

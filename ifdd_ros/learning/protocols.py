@@ -75,6 +75,14 @@ class Encoder(Protocol):
         """List the active ones, each once."""
 
 
+@interface
+class Meter(Protocol):
+    """Continuous readings of a state, for a mission whose state is not itself fit to be binned."""
+
+    def measure(self, state: State, out: Floats) -> None:
+        """Write one reading for each of the problem's variables."""
+
+
 class Phi(NamedTuple):
     """A sparse feature vector φ(s, a)."""
 

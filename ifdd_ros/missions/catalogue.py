@@ -28,6 +28,8 @@ FLYABLE: dict[str, Callable[[MissionSettings], Flyable]] = {
 
 
 def problem_of(mission: MissionSettings, learner: LearnerSettings) -> Problem:
+    if mission.name == "watch":
+        raise InputError("mission.name: this works on the papers' missions, and not on a watch")
     return _PROBLEMS[mission.name](mission, learner)
 
 

@@ -53,6 +53,7 @@ class Agent:
         self.settings = dataclasses.replace(settings, learner=resolved)
         guidance = self.problem.guidance if resolved.guidance is None else resolved.guidance
         self.exploring = Behaviour(float(guidance), float(resolved.epsilon))
+        self._loops: dict[type, Callable[..., None]] = {}
         if stored:
             try:
                 self._restore(stored)
@@ -113,7 +114,10 @@ class Agent:
         if trace is None:
             trace = Trace.empty(0, run.state)
         arguments = self.learner, behaviour, run, learn, steps, trace
-        compiled(loop.loop, *arguments)(*arguments)
+        kind = type(run.world)  # looking the code up again would cost as much as many steps
+        if kind not in self._loops:
+            self._loops[kind] = compiled(loop.loop, *arguments)
+        self._loops[kind](*arguments)
 
     def twin(self, seed: int = 0) -> "Agent":
         """An agent that shares these features and weights, and acts without disturbing this one."""

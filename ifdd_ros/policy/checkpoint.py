@@ -21,7 +21,7 @@ from ifdd_ros.settings.learner import MAX_MEMORY_MB, STRUCTURAL, LearnerSettings
 from ifdd_ros.settings.mission import CHANCES, PATROLS
 from ifdd_ros.settings.schema import build, canonical, limits
 
-FORMAT, VERSION = "ifdd_ros checkpoint", 1
+FORMAT, VERSION = "ifdd_ros checkpoint", 2  # version 1 lacks only the watch
 START = "PK\3\4"  # a zip file's first bytes
 DIVERGED = "the weights diverged; lower learner.alpha0 or learner.beta"
 MAX_BYTES = 2 * MAX_MEMORY_MB * 2**20
@@ -134,8 +134,10 @@ def _header(archive: zipfile.ZipFile) -> Any:
     header = json.loads(_array(archive, entry).tobytes()) if known else {}
     if header.get("format") != FORMAT:
         raise InputError("is not an ifdd_ros checkpoint")
-    if header["version"] != VERSION:
-        raise InputError(f"has format version {header['version']:d}; this release reads {VERSION}")
+    if not 1 <= header["version"] <= VERSION:
+        raise InputError(
+            f"has format version {header['version']:d}; this release reads up to {VERSION}"
+        )
     return header
 
 
@@ -152,6 +154,8 @@ def load(path: str | Path) -> Checkpoint:
 def require_mission(checkpoint: Checkpoint, settings: Settings) -> None:
     """Refuse a checkpoint for another mission. Chances and the length of an episode may differ."""
     stored, wanted = vars(checkpoint.settings.mission), vars(settings.mission)
+    if stored["name"] == wanted["name"] == "watch":
+        return  # the stopwatch flies a site that the policy does not fit
     for key, value in stored.items():
         same_patrol = key == "name" and value in PATROLS and wanted[key] in PATROLS
         if key not in (*CHANCES, "episode_steps") and value != wanted[key] and not same_patrol:

@@ -9,7 +9,7 @@ import io
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ifdd_ros.learning.arrays import Floats, Stored
 from ifdd_ros.policy import checkpoint, scoring
@@ -86,18 +86,22 @@ def rehearsed(settings: Settings, stored: Stored, seed: int) -> Stored:
 
 
 class Improver:
-    """Runs `better_policy` in a child process. `check` blocks; `stop` ends it from any thread."""
+    """Runs a module that calls `answer` in a child process.
 
-    def __init__(self) -> None:
+    `check` blocks; `stop` ends it from any thread.
+    """
+
+    def __init__(self, module: str = __name__) -> None:
+        self._module = module
         self._child: subprocess.Popen[bytes] | None = None
         self._stopped = False
 
-    def check(self, snapshot: Checkpoint) -> Stored | None:
+    def check(self, snapshot: Checkpoint) -> Checkpoint | None:
         question = io.BytesIO()
         checkpoint.write(snapshot, question)
         pipe = subprocess.PIPE
         # Not in a session of its own: Linux would schedule that apart, whatever its priority.
-        command = [sys.executable, "-m", __name__]
+        command = [sys.executable, "-m", self._module]
         self._child = child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
         with contextlib.suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, child.pid, 19)
@@ -107,7 +111,7 @@ class Improver:
         if child.returncode:
             last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
             raise ChildProcessError(last_line or f"exit code {child.returncode}")
-        return checkpoint.read(io.BytesIO(answer)).policy if answer else None
+        return checkpoint.read(io.BytesIO(answer)) if answer else None
 
     def stop(self) -> None:
         self._stopped = True
@@ -115,9 +119,18 @@ class Improver:
             self._child.kill()
 
 
-if __name__ == "__main__":
-    asked = checkpoint.read(io.BytesIO(sys.stdin.buffer.read()))
-    if (found := better_policy(asked)) is not None:
+def answer(improve: Callable[[Checkpoint], Checkpoint | None]) -> None:
+    """The child's side of `Improver.check`."""
+    if found := improve(checkpoint.read(io.BytesIO(sys.stdin.buffer.read()))):
         reply = io.BytesIO()
-        checkpoint.write(Checkpoint(asked.settings, {}, found), reply)
+        checkpoint.write(found, reply)
         sys.stdout.buffer.write(reply.getvalue())
+
+
+def _improve(asked: Checkpoint) -> Checkpoint | None:
+    found = better_policy(asked)
+    return None if found is None else Checkpoint(asked.settings, {}, found)
+
+
+if __name__ == "__main__":
+    answer(_improve)

@@ -155,7 +155,7 @@ class OnlineLearner:
 
     def _check(self, snapshot: Checkpoint) -> Policy | None:
         found = self._improver.check(snapshot)
-        return None if found is None else self._warm(Policy(self.settings, found))
+        return None if found is None else self._warm(Policy(self.settings, found.policy))
 
     def await_check(self) -> None:
         """Wait for the check under way, if any, and act on it."""

@@ -15,6 +15,10 @@ BY_MISSION: dict[str, Sections] = {
     "blocksworld": {
         "learner": {"decay": "episode", "alpha0": 0.1, "n0": 100, "xi": 0.05, "sparsify": True}
     },
+    # Its values are smooth and its luck is rough, so steps stay small for long and are averaged.
+    "watch": {
+        "learner": {"alpha0": 1, "n0": 100_000, "epsilon": 0.05, "optimism": 0.7, "memory_mb": 8}
+    },
     # Ten steps leave no time to stumble on a good route, and optimism needs γ < 1.
     "rescue": {"mission": rescue.DEFAULTS, "learner": {"epsilon": 0.2, "guidance": 0.4, "n0": 150}},
 }

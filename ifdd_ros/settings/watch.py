@@ -41,7 +41,7 @@ class GroundSettings:
     turnaround_minutes: float = field(default=3.0, metadata=_MINUTES)
     repair_minutes: float = field(default=30.0, metadata=_MINUTES)
     # What a sortie takes beyond its route, flown at full speed.
-    takeoff_seconds: float = field(default=8.0, metadata=limits(0, 600))
+    takeoff_seconds: float = field(default=10.0, metadata=limits(0, 600))
     landing_seconds: float = field(default=15.0, metadata=limits(0, 600))
 
 

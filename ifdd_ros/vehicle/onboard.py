@@ -18,6 +18,7 @@ from ifdd_ros.vehicle.wire import Order, Report, digest
 
 _PARKED = Action.STAY_DOWN, Action.DISARM
 _NO_TASK = Task()
+_SETTLE_SECONDS = 10.0  # for which it keeps the place of a landing, in case that is not over
 
 
 class Onboard:
@@ -42,7 +43,7 @@ class Onboard:
         self._link, self._reserve = link, one.battery.reserve
         self.demand = Demand(Action.STAY_DOWN)  # the last one
         self._heading = 0.0
-        self._started = self._now = math.nan
+        self._started = self._now = self._landing = math.nan
 
     def describe(self) -> str:
         return f"{self._course.describe()}; home after {self._inbox.silence:g} s with no order"
@@ -84,6 +85,8 @@ class Onboard:
             and autopilot.heading is not None
         ):
             self._heading = autopilot.heading
+        if wish.action is Action.LAND:
+            self._landing = now
         self.demand = Demand(wish.action, self._setpoint(wish))
         link.send(self.demand, now)
         return self._report(autopilot, task)
@@ -128,7 +131,7 @@ class Onboard:
         if reading is None:
             return None
         x, y, z = last.local if last else reading
-        if self._bearings.here:
+        if self._bearings.here and not self._now - self._landing < self._pace.wait(_SETTLE_SECONDS):
             x, y, _ = reading
         return x, y, min(z, reading[2] - self._pace.low)
 

@@ -280,7 +280,9 @@ class Sortie:
         here, autopilot, descent = moment.here, moment.autopilot, self._descent
         assert descent is not None
         point, velocity = descent.step(moment.seconds, here)
-        landed = descent.touched if autopilot.grounded is None else autopilot.grounded
+        landed = autopilot.grounded
+        if landed is None:  # far above the ground, it has stopped because somebody else flies it
+            landed = descent.touched and point[2] < self._course.floor(point) + 3 * self._pace.low
         if autopilot.connected and landed:
             self._enter(Phase.DISARM)
         elif here and autopilot.modeless and math.dist(here, point) > _ASTRAY * self._pace.low:

@@ -675,6 +675,12 @@ def test_with_no_position_nothing_is_overdue_and_a_landing_goes_on():
     assert reach(Phase.LAND, True).run(20, here=None).wish.point[2] == pytest.approx(0.825)
 
 
+@pytest.mark.parametrize(("up", "fault"), [(14.5, None), (16.5, Fault.LANDING_UNCONFIRMED)])
+def test_one_that_stops_far_above_its_pad_has_not_landed(up, fault):
+    bench = descending(25, modeless=True).run(90, here=at(up=up))
+    assert (bench.phase, bench.fault) == (Phase.LAND if fault else Phase.READY, fault)
+
+
 def test_a_landing_that_lifts_again_starts_from_where_it_is():
     bench = reach(Phase.ON_POST).run(here=at(50), autopilot=ARMED).run(autopilot=ALOFT)
     assert bench.state == FELL and bench.wish.point[:2] == at(50)[:2]

@@ -121,6 +121,15 @@ def test_it_lands_despite_an_error_in_the_hold_or_noise(fault, face, tick, seed)
     assert not rig.faults
 
 
+def test_a_parked_setpoint_keeps_the_place_of_the_landing_and_then_follows_the_aircraft():
+    rig = on_post("standard", CALM).order()
+    rig.until(Phase.READY)
+    rig.body.position = 2.0, -10.0, 0.0
+    assert rig.fly(9).onboard.demand.setpoint.site[:2] == pytest.approx((0, -10))
+    x, y, z = rig.fly(3).onboard.demand.setpoint.site
+    assert (x, y) == pytest.approx((2, -10)) and z <= -3
+
+
 @pytest.mark.parametrize("metres", [2.5, 5, 7])
 def test_it_lands_however_far_out_its_hold_is(metres):
     rig = on_post("standard", f"simulation.hold_error={metres}")

@@ -48,12 +48,19 @@ def require_room(target: Path) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: str | Path, mode: str = "wb", **options: Any) -> Iterator[IO[Any]]:
-    """Like `open`, but whatever happens, `path` holds the old file or the new one, whole."""
+def replacing(
+    path: str | Path, mode: str = "wb", private: bool = False, **options: Any
+) -> Iterator[IO[Any]]:
+    """Like `open`, but whatever happens, `path` holds the old file or the new one, whole.
+
+    A `private` one is for its owner alone, from its first byte.
+    """
     path = _plain_file(path)
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)
+        draft.touch(0o600 if private else 0o666)
         with draft.open(mode, **options) as file:
             yield file
             file.flush()

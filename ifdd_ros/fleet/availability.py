@@ -37,7 +37,7 @@ class Availability:
                 fault = Reason.of_fault(report.fault, report.detail)
                 self.grounded = self.grounded or (fault if report.fault in _LASTING else None)
                 trouble = trouble or fault
-        if self.flagged and not estimate.airborne:
+        if self.flagged and not (estimate.airborne and self.flagged.code is Code.TWO_SENDERS):
             trouble = trouble or self.flagged
         if trouble:  # or a flickering source would start a new step on every tick
             self._rejoins = now + self._rejoin_seconds if started else now

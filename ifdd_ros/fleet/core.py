@@ -69,6 +69,7 @@ class Fleet:
         if settings.posts:
             from ifdd_ros.fleet.watch import Watch
 
+            self.tally.source = "stopwatch"
             return Watch(self.site, self.speeds, pilot, self.tally, self.say)
         game = (RescueGame if settings.mission.name == "rescue" else PatrolGame)(self.site)
         return Steps(settings, game, pilot, self.tally, self.say)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _IN_A_SWAP = frozenset(
     {Code.STALE, Code.INVALID, Code.NO_FIX, Fault.LINK_LOST, Fault.NO_POSITION, Fault.BLOCKED}
 )
-_NO_ALARM = Code.REJOINING, Code.TAKEN_OUT
+_NO_ALARM = frozenset({Code.REJOINING, Code.TAKEN_OUT})
 _FETCH = Code.OFF_PAD, Fault.OFF_PAD, Fault.FELL
 _SWAP = Code.USED_PACK, Code.STUCK
 
@@ -33,11 +33,7 @@ def tell_changes(fleet: "Fleet") -> None:
         if state == member.told:
             continue
         (was_out, *_), member.told = member.told, state
-        swapping = fleet.mission.outlook(member.index, view).service is not None
-        expected = view.out and (
-            view.out.code in _NO_ALARM or (swapping and view.out.code in _IN_A_SWAP)
-        )
-        troubles = [why for why in troubles_of(member) if not (expected and why is view.out)]
+        troubles = alarming(fleet, member)
         known = {
             alarm.reason
             for alarm in fleet.alarms.all
@@ -49,6 +45,28 @@ def tell_changes(fleet: "Fleet") -> None:
                 fleet.say(True, f"{view.name}{' is out' if why is view.out else ''}: {why}")
         if was_out and not view.out:
             fleet.say(False, f"{view.name} is back")
+
+
+def alarming(fleet: "Fleet", member: Member) -> list[Reason]:
+    """Its troubles, but for those that the operator has ordered or the crew has caused."""
+    view = member.view
+    swapping = fleet.mission.outlook(member.index, view).service is not None
+    expected = _NO_ALARM | _IN_A_SWAP if swapping and not view.estimate.airborne else _NO_ALARM
+    return [why for why in troubles_of(member) if why.code not in expected]
+
+
+def gist(fleet: "Fleet") -> list[object]:
+    """Cheap, and different whenever a phase, a reason or the cover is."""
+    gist: list[object] = [fleet.coverage.covered, fleet.desk.standing, fleet.site]
+    for member in fleet.members:
+        view = member.view
+        estimate, reason = view.estimate, view.out or view.goal.reason
+        gist += (
+            *(reason.code, view.goal.place, view.where.zone, member.launcher.permitted),
+            *(estimate.airborne, estimate.known, estimate.motor, estimate.camera),
+            estimate.report and estimate.report.phase,
+        )
+    return gist
 
 
 def troubles_of(member: Member) -> list[Reason]:
@@ -72,8 +90,9 @@ def snapshot(fleet: "Fleet") -> Snapshot:
         outlook = fleet.mission.outlook(member.index, member.view)
         aircraft.append(one := _aircraft(fleet, member, outlook))
         tasks += _tasks(fleet, member, one, outlook) if fleet.started and member.guarded else ()
+    share = None if fleet.site.settings.control.lockstep else coverage.share  # no time passes there
     progress = Progress(
-        *(fleet.started, tally.source, coverage.share, coverage.longest_gap_seconds),
+        *(fleet.started, tally.source, share, coverage.longest_gap_seconds),
         *(all(coverage.covered.values()), tally.steps, tally.learned, fleet.speeds.wind),
     )
     return Snapshot(

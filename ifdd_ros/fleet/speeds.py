@@ -96,9 +96,10 @@ class Speeds:
                 winds = wind + reach * _GRID
                 models = _models(winds, headings, ables)
                 paces = _paces(speeds / models, flyers)
-                misses = (models * paces - speeds) ** 2 + _STUBBORN * (
-                    ables[:, 0] * (paces - 1)
-                ) ** 2
+                misses = (
+                    np.maximum(abs(models * paces - speeds) - _SURPRISE / 2 * ables[:, 0], 0.0) ** 2
+                    + _STUBBORN * (ables[:, 0] * (paces - 1)) ** 2
+                )
                 costs = misses @ weights + _STUBBORN * ((winds[:, 0] - prior) ** 2).sum(-1)
                 wind = winds[costs.argmin(), 0]
             self.wind = round(float(wind[0]), 2), round(float(wind[1]), 2)

@@ -27,8 +27,7 @@ class Watch:
         self, site: Site, speeds: Speeds, pilot: Journal | Dispatcher | None, tally: Tally, say: Say
     ) -> None:
         """With no pilot the stopwatch flies, and nothing is trained."""
-        pilot = pilot or Dispatcher(site.settings, retrains=False)
-        self.pilot = pilot if isinstance(pilot, Journal) else Journal(pilot)
+        self.pilot = Journal(pilot) if isinstance(pilot, Dispatcher) else pilot
         self.channels: list[Channel[Any]] = []
         self.due = -math.inf
         self._logbook = Logbook(site.settings, speeds)
@@ -37,6 +36,12 @@ class Watch:
         self._plan: Plan | None = None
         self._facts: list[object] = []  # a change in any is news
         self._recorded: object = None
+
+    @property
+    def _journal(self) -> Journal:
+        """The stopwatch is made when it is first needed, since `check` never decides."""
+        self.pilot = self.pilot or Journal(Dispatcher(self._site.settings, retrains=False))
+        return self.pilot
 
     def restart(self) -> None:
         self.due = -math.inf
@@ -47,7 +52,7 @@ class Watch:
             math.dist(centre, told[name].centre) > max(radius, _DRIFT * math.dist(centre, pad))
             for name, (centre, radius) in site.places.items()
         ):
-            self.pilot.change_site(site.settings)
+            self._journal.change_site(site.settings)
             self._site, self.due = site, -math.inf
 
     def outlook(self, index: int, view: View) -> Outlook:
@@ -85,8 +90,8 @@ class Watch:
         self.due = now + _LOOK_SECONDS - 1e-6
         try:
             if measured := self._logbook.news():
-                self.pilot.measured(measured)
-            self._plan = plan = self.pilot.update(now, statuses)
+                self._journal.measured(measured)
+            self._plan = plan = self._journal.update(now, statuses)
         except Exception as error:  # whatever the learner does, the fleet must fly
             self._fall_back(error)
             return [view.goal for view in views], None
@@ -103,7 +108,7 @@ class Watch:
         self._recorded, tally.decide_seconds = told, time.perf_counter() - began
         details = {
             "why": plan.why,
-            "jobs": [(job.post, job.leave_at + self.pilot.epoch) for job in plan.jobs],
+            "jobs": [(job.post, job.leave_at + self._journal.epoch) for job in plan.jobs],
             "rollback": tally.rolled_back,
         }
         rows = [list(status) for status in statuses]
@@ -152,6 +157,6 @@ class Watch:
         self._tally.fallbacks += 1
         if self._tally.source != "fallback":
             self._say(True, f"the policy failed: {error!r}; the stopwatch flies")
-            self.pilot.dispatcher.close()
-            self.pilot.dispatcher = Dispatcher(self._site.settings, retrains=False)
+            self._journal.dispatcher.close()
+            self._journal.dispatcher = Dispatcher(self._site.settings, retrains=False)
         self._tally.source, self._plan = "fallback", None

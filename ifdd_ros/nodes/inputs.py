@@ -15,16 +15,19 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.fleet.core import Fleet
+from ifdd_ros.fleet.inbox import ANY_PLACE, Topic
 from ifdd_ros.logs.cdr import AFTER_STAMP, STAMP
 from ifdd_ros.nodes.decoding import decoder, is_stamped
 from ifdd_ros.nodes.runtime import message_type
-from ifdd_ros.nodes.tape import Tape
+from ifdd_ros.server.tape import Tape
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.stacks import is_preset
+from ifdd_ros.vehicle.reasons import Code
 
 _MOST_ALIKE = 32  # topics compared with a silent one's name; this runs in the loop's thread
 _SHARED_DEPTH = 8  # messages a tick, on a topic with several reporters
+_PLACES = "sensor_msgs/msg/NavSatFix", "geometry_msgs/msg/PoseStamped"  # that a post may follow
 _BUS_DEPTH = 128  # and on one that all aircraft share
 
 
@@ -46,12 +49,28 @@ def unheard_modes(settings: Settings) -> dict[str, str]:
     unheard = {}
     for one in settings.aircraft:
         mode = one.sources().mode
-        if one.stack in ("mavros", "aerostack2") and mode.topic and is_preset(one.mode):
+        if one.preset().mode_is_optional and mode.topic and is_preset(one.mode):
             try:
                 message_type(mode.type)
             except InputError:
                 unheard[mode.topic] = one.name
     return unheard
+
+
+def require_types(settings: Settings, unheard: Collection[str]) -> None:
+    """Before the long work of starting."""
+    for one in settings.aircraft:
+        for role in ("battery", "position", "motor", "camera"):
+            source = getattr(one.sources(), role)
+            if source.topic and source.topic not in unheard:
+                _kind(source.topic, source.type)
+
+
+def _kind(topic: str, type_name: str) -> Any:
+    try:
+        return message_type(type_name)
+    except InputError as error:
+        raise InputError(f"{topic}: {error}") from None
 
 
 @dataclass
@@ -66,21 +85,22 @@ class _Input:
     track: Any = None
     heard: bool = False
 
+    @staticmethod
+    def of(topic: str, about: Topic) -> "_Input":
+        kind = _kind(topic, about.type)
+        depth = 1 if not about.shared else _BUS_DEPTH if topic.startswith("/") else _SHARED_DEPTH
+        return _Input(topic, kind, depth, decoder(kind), AFTER_STAMP if is_stamped(kind) else 0)
+
 
 class Inputs:
     def __init__(self, node: PollingNode, fleet: Fleet) -> None:
         self.newest = 0.0  # when the last message came, on the steady clock
         self._node, self._fleet = node, fleet
         self._polled_at = time.monotonic()
-        self._inputs = []
-        for topic, (type_name, shared) in fleet.topics.items():
-            try:
-                kind = message_type(type_name)
-            except InputError as error:
-                raise InputError(f"{topic}: {error}") from None
-            depth = 1 if not shared else _BUS_DEPTH if topic.startswith("/") else _SHARED_DEPTH
-            body = AFTER_STAMP if is_stamped(kind) else 0
-            self._inputs.append(_Input(topic, kind, depth, decoder(kind), body))
+        topics = fleet.topics.items()
+        self._inputs = [
+            _Input.of(topic, about) for topic, about in topics if about.type != ANY_PLACE
+        ]
 
     def subscribe(self, tape: Tape) -> None:
         self._tape = tape
@@ -93,6 +113,8 @@ class Inputs:
         qos = QoSProfile(depth=one.depth, reliability=reliability)
         if callback and not one.body:  # it comes once a step, perhaps before we listen
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        if one.subscription:
+            self._node.destroy_subscription(one.subscription)
         try:
             one.subscription = self._node.create_subscription(
                 one.kind, name, callback or (lambda _: None), qos, raw=True
@@ -139,6 +161,7 @@ class Inputs:
         A topic without stamps is never repeated: each new step waits for its next message.
         """
         self._tape = tape
+        self._inputs = [one for one in self._inputs if not self._fleet.topics[one.topic].optional]
         latest: dict[str, bytes] = {}
         stamped = [one.topic for one in self._inputs if one.body]
         answered = b""
@@ -174,11 +197,13 @@ class Inputs:
 
     def search(self) -> dict[str, str]:
         """Follow a silent topic to its versioned name; for the others, say what is there."""
-        silent = [one for one in self._inputs if not one.heard]
+        topics = self._fleet.topics
+        silent = [one for one in self._inputs if not (one.heard or topics[one.topic].optional)]
         graph = dict(self._node.get_topic_names_and_types()) if silent else {}
         ours = {one.subscription.topic_name for one in self._inputs}
         others = [name for name in graph if name not in ours and not name.endswith("/goal")]
-        hints = {}
+        self._count_senders()
+        hints = self._find_followed()
         for one in silent:
             name, wanted = one.subscription.topic_name, self._fleet.topics[one.topic].type
             wanted = wanted if "/msg/" in wanted else wanted.replace("/", "/msg/")
@@ -191,13 +216,44 @@ class Inputs:
             alike = [other for other in others if wanted in graph[other]]
             own = f"{name}_v{getattr(one.kind, 'MESSAGE_VERSION', 0)}"
             if own in versions and one.subscription in self._node.polled:
-                self._node.destroy_subscription(one.subscription)
                 self._subscribe(one, own)
             elif versions:
                 hints[one.topic] = f"only {versions[0]} exists, another version of {wanted}"
             elif close := difflib.get_close_matches(name, alike[:_MOST_ALIKE], 1, 0.7):
                 hints[one.topic] = f"did you mean {close[0]}?"
         return hints
+
+    def _find_followed(self) -> dict[str, str]:
+        """Listen to what a post follows, once its publisher has shown its type."""
+        hints, ours = {}, {one.topic for one in self._inputs}
+        for topic in self._fleet.topics.keys() - ours:
+            if self._fleet.topics[topic].type != ANY_PLACE:
+                continue
+            try:
+                name = self._node.resolve_topic_name(topic)
+            except (RuntimeError, ValueError):
+                hints[topic] = "this is no name for a topic"
+                continue
+            types = {one.topic_type for one in self._node.get_publishers_info_by_topic(name)}
+            if usable := types.intersection(_PLACES):
+                self._inputs.append(_Input.of(topic, Topic(min(usable), False)))
+                self._subscribe(self._inputs[-1], topic)
+            elif types:
+                hints[topic] = f"it is published as {min(types)}, not {' or '.join(_PLACES)}"
+        return hints
+
+    def _count_senders(self) -> None:
+        """Two vehicles with one name take turns on a topic, so the latest message is not enough."""
+        polled = {one.topic: one for one in self._inputs if one.take and one.heard}
+        for member in self._fleet.members:
+            if one := polled.get(member.estimator.locator.readings.topic):
+                name, availability = one.subscription.topic_name, member.availability
+                twice, why = self._node.count_publishers(name) > 1, Code.TWO_SENDERS.of(topic=name)
+                if availability.flagged in (None, why):
+                    availability.flagged = why if twice else None
+                if twice and one.depth == 1:
+                    one.depth = _SHARED_DEPTH
+                    self._subscribe(one, name)
 
     def close(self) -> None:
         for one in self._inputs:

@@ -12,8 +12,8 @@ from launch.logging import launch_config
 from launch.utilities import AsyncSafeSignalManager
 from launch_ros.actions import Node
 
-from ifdd_ros.fleet.scene import fit_rviz
-from ifdd_ros.fleet.site import Site
+from ifdd_ros.fleet.places import Site
+from ifdd_ros.server.scene import fit_rviz
 from ifdd_ros.settings import Settings
 
 

@@ -1,30 +1,33 @@
 """What the server publishes."""
 
 import contextlib
-import json
 import queue
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PointStamped, PoseStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
-from ifdd_ros.fleet.loop import Fleet
-from ifdd_ros.fleet.orders import COMMAND_NAMES, Decision
-from ifdd_ros.fleet.status import Report
+from ifdd_ros.fleet.goals import COMMAND_NAMES
 from ifdd_ros.logs.cdr import STAMP
-from ifdd_ros.nodes.tape import Tape
+from ifdd_ros.server.diagnostics import Report
+from ifdd_ros.server.server import Server
+from ifdd_ros.server.tape import Tape
 from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.vehicle.wire import ORDER_TOPIC
 
 _HISTORY = 1000
-_FRAME = "map"
+_LATEST = QoSProfile(depth=1)
+_UNHEEDING = QoSProfile(
+    depth=1, reliability=ReliabilityPolicy.BEST_EFFORT
+)  # no reader can block it
 
 
 def latched(depth: int = 1) -> QoSProfile:
@@ -34,12 +37,31 @@ def latched(depth: int = 1) -> QoSProfile:
 class _Output:
     def __init__(self, node: Node, tape: Tape, kind: Any, topic: str, qos: QoSProfile) -> None:
         self.publisher = node.create_publisher(kind, topic, qos)
-        self._tape, self._track = tape, tape.track(self.publisher.topic_name, kind, True)
+        self.tape, self.track = tape, tape.track(self.publisher.topic_name, kind, True)
+        self.value: Any = None
+        self._raw = b""
 
-    def send(self, raw: bytes, now: float, record: bool = True) -> None:
+    def repeat(
+        self, value: Any, serialize: Callable[[Any], bytes], now: float, stamp: bytes = b""
+    ) -> None:
+        """A value is serialized and recorded once, and only its stamp changes as it repeats."""
+        changed, self.value = value != self.value, value
+        if changed:
+            self._raw = serialize(value)
+        raw = self._raw[:4] + stamp + self._raw[4 + len(stamp) :] if stamp else self._raw
         self.publisher.publish(raw)
-        if record:
-            self._tape.write(self._track, now, raw)
+        if changed:
+            self.tape.write(self.track, now, raw)
+
+
+class _Link:
+    """To one aircraft."""
+
+    def __init__(self, node: Node, tape: Tape, name: str) -> None:
+        self.command = _Output(node, tape, String, f"{name}/command", latched())
+        self.goal = _Output(node, tape, PoseStamped, f"{name}/goal", _LATEST)
+        self.origin = _Output(node, tape, PointStamped, f"{name}/origin", latched())
+        self.order = _Output(node, tape, String, f"{name}/{ORDER_TOPIC}", _LATEST)
 
 
 def _text(data: str) -> bytes:
@@ -47,63 +69,89 @@ def _text(data: str) -> bytes:
     return raw
 
 
-class _Link:
-    """To one aircraft. A goal is serialized once, and only its stamp changes as it repeats."""
+_COMMANDS = [_text(name) for name in COMMAND_NAMES]
 
-    def __init__(self, node: Node, tape: Tape, name: str) -> None:
-        self.command = _Output(node, tape, String, f"{name}/command", latched())
-        self.goal = _Output(node, tape, PoseStamped, f"{name}/goal", QoSProfile(depth=1))
-        self.origin = _Output(node, tape, PointStamped, f"{name}/origin", latched())
-        self.sent_command: int | None = None
-        self.sent_goal: Point | None = None
-        self.sent_origin: Point | None = None
+
+def _goal(point: Point) -> bytes:
+    message = PoseStamped()
+    message.header.frame_id, at = "map", message.pose.position
+    at.x, at.y, at.z = map(float, point)
+    raw: bytes = serialize_message(message)
+    return raw
+
+
+def _origin(point: Point) -> bytes:
+    message = PointStamped()
+    message.header.frame_id, at = "site", message.point
+    at.x, at.y, at.z = map(float, point)
+    raw: bytes = serialize_message(message)
+    return raw
+
+
+def _order(order: Any) -> bytes:
+    return _text(order.encode())
 
 
 class Outputs:
-    def __init__(self, node: Node, fleet: Fleet, tape: Tape, commanding: bool) -> None:
-        self._node, self._fleet, self._tape = node, fleet, tape
-        self._links = [_Link(node, tape, one.name) for one in fleet.aircraft if commanding]
-        self._decisions = _Output(node, tape, String, "~/decisions", latched(_HISTORY))
-        self._events = _Output(node, tape, String, "~/events", latched(_HISTORY))
+    def __init__(self, node: Node, server: Server) -> None:
+        self._node, self._fleet, self._clock = node, server.fleet, server.clock
+        settings, tape = server.fleet.site.settings, server.tape
+        commanded = settings.aircraft if settings.control.mode == "command" else ()
+        self._links = [_Link(node, tape, one.name) for one in commanded]
+        qualities = {
+            "decisions": latched(_HISTORY),
+            "events": latched(_HISTORY),
+            "snapshot": _UNHEEDING,
+        }
+        self._texts = {
+            name: _Output(node, tape, String, f"~/{name}", qos) for name, qos in qualities.items()
+        }
+        if settings.posts:
+            self._texts["journal"] = _Output(node, tape, String, "~/journal", _UNHEEDING)
         self._diagnostics = _Output(
             node, tape, DiagnosticArray, "/diagnostics", QoSProfile(depth=10)
         )
-        self._commands = [_text(name) for name in COMMAND_NAMES]
-        self._goals: dict[Point, bytes] = {}
         # A console can block for as long as it likes, so a thread writes to it.
         self._lines: queue.Queue[tuple[bool, str] | None] = queue.Queue(_HISTORY)
         self._scribe = threading.Thread(target=self._write_lines, name="log", daemon=True)
         self._scribe.start()
 
-    def send_orders(self, now: float, decided: bool) -> None:
-        fleet, stamp = self._fleet, STAMP.pack(*self._stamp(now))
-        for index, link in enumerate(self._links):
-            origin, goal = fleet.aircraft[index].origin, fleet.goal(index)
-            if origin and origin != link.sent_origin:
-                link.sent_origin = origin
-                link.origin.send(self._serialize_origin(origin, now), now)
-            command = fleet.orders[index].command
-            if command is not None and (decided or command != link.sent_command):
-                link.command.send(self._commands[command], now)
-            if goal:
-                raw = self._goals.get(goal) or self._serialize_goal(goal)
-                link.goal.send(raw[:4] + stamp + raw[4 + STAMP.size :], now, goal != link.sent_goal)
-            link.sent_command, link.sent_goal = command, goal
+    def send_orders(self, decided: bool) -> None:
+        """A simulator may step as soon as it hears the last order, so those go last."""
+        fleet, now, stamp = self._fleet, self._clock.now, STAMP.pack(*self._clock.stamp())
+        site, guarded = fleet.site, fleet.members[0].guarded
+        for link, member in zip(self._links, fleet.members, strict=False):
+            if (origin := member.origin) and (guarded or origin != link.origin.value):
+                link.origin.repeat(origin, _origin, now, stamp)
+            command = member.command(site)
+            if decided or command is None:
+                link.command.value = None
+            if command != link.command.value:
+                link.command.repeat(command, _COMMANDS.__getitem__, now)
+            if goal := member.local_goal(site, fleet.now):
+                link.goal.repeat(goal, _goal, now, stamp)
+            else:
+                link.goal.value = None
+        for link, order in zip(self._links, fleet.wire if guarded else (), strict=False):
+            link.order.repeat(order, _order, now)
 
-    def send_decision(self, decision: Decision, more: dict[str, Any]) -> None:
-        record = decision.record() | more | {"time": decision.time + self._tape.epoch}
-        self._decisions.send(_text(json.dumps(record)), decision.time)
+    def send(self, topic: str, text: str, publish: bool, record: bool) -> None:
+        output = self._texts[topic]
+        if publish:
+            output.publisher.publish(_text(text))
+        if record:
+            output.tape.write(output.track, self._clock.now, text)
 
-    def say(self, now: float, warning: bool, text: str) -> None:
-        """Tell the operator, on the console and on `~/events`."""
-        event = {"time": now + self._tape.epoch, "warning": warning, "text": text}
-        self._events.send(_text(json.dumps(event)), now)
+    def is_watched(self, topic: str) -> bool:
+        return bool(self._texts[topic].publisher.get_subscription_count())
+
+    def log(self, warning: bool, text: str) -> None:
         with contextlib.suppress(queue.Full):
             self._lines.put_nowait((warning, text))
 
-    def send_diagnostics(self, reports: Iterable[Report], now: float) -> None:
-        array, node = DiagnosticArray(), self._node
-        array.header.stamp.sec, array.header.stamp.nanosec = self._stamp(now)
+    def send_diagnostics(self, reports: Iterable[Report]) -> None:
+        array, node, output = DiagnosticArray(), self._node, self._diagnostics
+        array.header.stamp.sec, array.header.stamp.nanosec = self._clock.stamp()
         array.status = [
             DiagnosticStatus(
                 level=bytes([report.level]),
@@ -114,28 +162,8 @@ class Outputs:
             )
             for report in reports
         ]
-        self._diagnostics.send(serialize_message(array), now)
-
-    def _stamp(self, now: float) -> tuple[int, int]:
-        """ROS time: the system's date, or the simulation's."""
-        return divmod(time.time_ns() if self._tape.epoch else round(now * 1e9), 10**9)
-
-    def _serialize_goal(self, goal: Point) -> bytes:
-        if len(self._goals) > _HISTORY:
-            self._goals.clear()
-        message = PoseStamped()
-        message.header.frame_id, at = _FRAME, message.pose.position
-        at.x, at.y, at.z = map(float, goal)
-        self._goals[goal] = serialize_message(message)
-        return self._goals[goal]
-
-    def _serialize_origin(self, origin: Point, now: float) -> bytes:
-        message = PointStamped()
-        message.header.frame_id, at = "site", message.point
-        message.header.stamp.sec, message.header.stamp.nanosec = self._stamp(now)
-        at.x, at.y, at.z = map(float, origin)
-        raw: bytes = serialize_message(message)
-        return raw
+        output.publisher.publish(raw := serialize_message(array))
+        output.tape.write(output.track, self._clock.now, raw)
 
     def _write_lines(self) -> None:
         logger = self._node.get_logger()
@@ -148,10 +176,8 @@ class Outputs:
     def close(self, patience: float = 0.5) -> None:
         """Let the last orders arrive, then leave the graph."""
         give_up = time.monotonic() + patience
-        outputs = [
-            output for link in self._links for output in (link.goal, link.command, link.origin)
-        ]
-        outputs += [self._decisions, self._events, self._diagnostics]
+        outputs = [output for link in self._links for output in vars(link).values()]
+        outputs += [*self._texts.values(), self._diagnostics]
         for output in outputs:
             left = max(0.0, give_up - time.monotonic())
             output.publisher.wait_for_all_acked(Duration(seconds=left))

@@ -1,6 +1,7 @@
 """The policy server's lifecycle: configuring acquires everything, activating only switches on."""
 
 import functools
+import signal
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,7 @@ class PolicyServer(LifecycleNodeMixin, PollingNode):
                 session.deactivate()
             finally:
                 session.close()
-            self.summary = session.summary()
+            self.summary = session.server.summary()
         return SUCCESS
 
     on_shutdown = on_error = on_cleanup
@@ -87,6 +88,7 @@ def serve(
     settings: Settings, policy: Path | None, autostart: bool, ros_args: Sequence[str]
 ) -> dict[str, object]:
     """Run the server until a signal. However it ends, the fleet is sent home first."""
+    signal.signal(signal.SIGUSR1, lambda *_: runtime.leave.set())
     with runtime.ros(settings, ros_args):
         node = PolicyServer(settings, policy, autostart)
         try:

@@ -17,10 +17,12 @@ from rclpy.signals import SignalHandlerOptions
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.files import expanded
+from ifdd_ros.nodes import access
 from ifdd_ros.settings import Settings
 
 N = TypeVar("N", bound=Node)
 stop = threading.Event()  # set by SIGINT and SIGTERM, or by a node whose work is done
+leave = threading.Event()  # set by SIGUSR1: bring everyone home, and keep running meanwhile
 _SPIN_SECONDS = 0.1
 
 
@@ -87,7 +89,9 @@ def ros(settings: Settings, ros_args: Sequence[str] = ()) -> Iterator[None]:
     ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN  # as under nohup
     for number in numbers[: 2 if ignored else 3]:
         signal.signal(number, lambda *_: stop.set())
-    init([*settings.simulation.confine(settings.aircraft), *ros_args])
+    arguments = settings.simulation.confine(settings.aircraft)
+    access.guard(settings)
+    init([*arguments, *ros_args])
     try:
         yield
     finally:

@@ -8,13 +8,12 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ifdd_ros.fleet.loop import Event, Fleet
-from ifdd_ros.fleet.orders import Decision
-from ifdd_ros.fleet.scene import Scene, Shape
-from ifdd_ros.settings.mission import MissionSettings
+from ifdd_ros.fleet.core import Fleet
+from ifdd_ros.fleet.goals import Decision
+from ifdd_ros.server.scene import Scene, Shape
 
 FRAME = "site"
-NUMBERS = "reward", "covered", "coverage", "decide_ms", "tick_ms"
+NUMBERS = "reward", "covered", "coverage", "step_coverage", "decide_ms", "tick_ms"
 _FRAME_SECONDS = 0.1
 _MOST_SHARE = 0.05  # of the time that drawing may take: a large fleet gets fewer frames
 _LIFETIME_SECONDS = 3  # a server that has died leaves no picture to be trusted
@@ -23,8 +22,8 @@ _LIFETIME_SECONDS = 3  # a server that has died leaves no picture to be trusted
 class View:
     """Call `after_tick` as a tick ends, which is when the next one is furthest off."""
 
-    def __init__(self, node: Node, fleet: Fleet, mission: MissionSettings) -> None:
-        self._node, self._fleet, self._scene = node, fleet, Scene(fleet, mission)
+    def __init__(self, node: Node, fleet: Fleet) -> None:
+        self._node, self._fleet, self._scene = node, fleet, Scene(fleet.site)
         self._publishers = {
             name: node.create_publisher(Float64, f"~/{name}", 100) for name in NUMBERS
         }
@@ -45,7 +44,7 @@ class View:
         self._ticked = False
 
     def after_tick(self, seconds: float, decision: Decision | None) -> None:
-        if decision:  # as `inspect` counts coverage: over whole steps, by how each began
+        if decision:  # as the papers count coverage: over whole steps, by how each began
             self._steps += decision.flown is not None
             self._covered += decision.flown is not None and self._was_covered
             self._was_covered = decision.covered
@@ -53,11 +52,13 @@ class View:
             return
         self._ticked = True
         self._send("tick_ms", seconds * 1e3)
+        if "coverage" in self._watched and not self._fleet.site.settings.control.lockstep:
+            self._send("coverage", self._fleet.coverage.share)
         if decision:
             self._send("reward", decision.reward)
             self._send("covered", decision.covered)
-            self._send("coverage", self._covered / self._steps if self._steps else None)
-            self._send("decide_ms", self._fleet.decide_seconds * 1e3)
+            self._send("step_coverage", self._covered / self._steps if self._steps else None)
+            self._send("decide_ms", self._fleet.tally.decide_seconds * 1e3)
         self._draw_if_due()
 
     def _send(self, name: str, value: float | None) -> None:
@@ -72,14 +73,16 @@ class View:
         try:
             self._publishers["markers"].publish(self._frame())
         except Exception as error:  # a fleet is never lost for want of a picture
-            self._fleet.events.append(Event(True, f"the markers are off: {error!r}"))
+            self._fleet.say(True, f"the markers are off: {error!r}")
             self._frame_due = math.inf
         else:
             self._frame_due = began + max(_FRAME_SECONDS, (time.monotonic() - began) / _MOST_SHARE)
 
     def _frame(self) -> MarkerArray:
         before, self._drawn = self._drawn, {}
-        for shape in self._scene.shapes():
+        if self._scene.site is not self._fleet.site:
+            self._scene = Scene(self._fleet.site)
+        for shape in self._scene.shapes(self._fleet.snapshot()):
             old, marker = before.pop(shape[:2], None) or (None, Marker())
             if shape != old:
                 _fill(marker, shape)

@@ -29,7 +29,6 @@ _METRES = limits(-MAX_METRES, MAX_METRES)
 _SECONDS = limits(1e-6, 86400)
 _SPEED = limits(0.01, 200)
 _LEVELS = limits(0, 1e9)
-_BOOT_FRAMES = "mavros", "px4", "ardupilot_dds"
 _STACK_KEYS = {
     "connection": ("mavlink",),
     "system_id": ("mavlink", "ardupilot_dds"),
@@ -166,7 +165,7 @@ class Aircraft:
         """Its position counts from wherever it was switched on."""
         if self.shared_frame is not None:
             return not self.shared_frame
-        return self.origin is not None or self.stack in _BOOT_FRAMES
+        return self.origin is not None or self.preset().counts_from_boot
 
     def topic(self, topic: str) -> str:
         """One of its stack's topics, as a node names it."""

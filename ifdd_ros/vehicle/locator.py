@@ -132,6 +132,7 @@ class Locator:
         frame, track, origin = self.frame, self.track, self.origin
         if frame.kind is Kind.EARTH and frame.datum:
             reading = (*frame.datum.to_site(reading[0], reading[1]), reading[2])
+        origin.resume(reading)
         last, sent = track.reading, self.readings.sent
         silence = sent - track.sent > max(REBOOT_SECONDS, self.readings.timing.stale_seconds)
         leapt = track.follow(reading, sent, bool(on_ground) and not silence)

@@ -7,15 +7,15 @@ import resource
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ifdd_ros.fleet.aircraft import WAITING_FOR_CREW, Tracker
-from ifdd_ros.fleet.latency import Latency
-from ifdd_ros.fleet.loop import Fleet
-from ifdd_ros.fleet.orders import COMMAND_NAMES, Order
-from ifdd_ros.fleet.storage import Store
+from ifdd_ros.fleet.core import Fleet
+from ifdd_ros.fleet.describe import alarming
+from ifdd_ros.fleet.member import Member
+from ifdd_ros.fleet.snapshot import Aircraft, Snapshot
 from ifdd_ros.policy.online import Status
+from ifdd_ros.server.latency import Latency
+from ifdd_ros.server.storage import Store
 from ifdd_ros.settings.site import Levels
-
-OK, WARN, ERROR = 0, 1, 2
+from ifdd_ros.vehicle.reasons import ERROR, OK, WARN
 
 
 class Report(NamedTuple):
@@ -78,48 +78,67 @@ def storage_report(store: Store | None, unrecorded: str) -> Report:
     return Report("storage", WARN if unrecorded else OK, unrecorded or "in order", values)
 
 
-def fleet_reports(fleet: Fleet, now: float, levels: Levels) -> Iterator[Report]:
-    pairs = zip(fleet.aircraft, fleet.away, strict=True)
-    out = [f"{one.name}: {why}" for one, why in pairs if why]
+def fleet_reports(fleet: Fleet, levels: Levels) -> Iterator[Report]:
+    snapshot = fleet.snapshot()
+    yield _fleet_report(snapshot)
+    for channel in fleet.mission.channels:
+        fault = channel.problem(fleet.now)
+        yield Report(channel.topic, ERROR if fault else OK, str(fault or "heard"), {})
+    for one, member in zip(snapshot.aircraft, fleet.members, strict=True):
+        yield _aircraft_report(fleet, one, member, levels)
+
+
+def _fleet_report(snapshot: Snapshot) -> Report:
+    progress, standing = snapshot.progress, snapshot.standing
+    out = [f"{one.name}: {one.reason}" for one in snapshot.aircraft if not one.available]
     values: dict[str, object] = {
-        "order": fleet.standing,
-        "available": len(fleet.aircraft) - len(out),
-        "steps": fleet.steps,
-        "steps_learned": fleet.learned,
+        "order": standing,
+        "available": len(snapshot.aircraft) - len(out),
+        "steps": progress.steps,
+        "steps_learned": progress.steps_learned,
     }
-    if not fleet.started or len(out) == len(fleet.aircraft):
-        yield Report("fleet", ERROR, "; ".join(["not ready", *out[:3]]), values)
-    elif fleet.standing != "fly":
-        yield Report("fleet", WARN, f"the operator ordered {fleet.standing}", values)
-    else:
-        yield Report("fleet", WARN if out else OK, "; ".join(out[:3]) or "flying", values)
-    for channel in fleet.channels:
-        fault = channel.problem(now)
-        yield Report(channel.topic, ERROR if fault else OK, fault or "heard", {})
-    for one, why, order in zip(fleet.aircraft, fleet.away, fleet.orders, strict=True):
-        yield _aircraft_report(fleet, one, why, order, now, levels)
+    if progress.coverage is not None:
+        values["coverage"] = round(progress.coverage, 4)
+        values["longest_gap_seconds"] = round(progress.longest_gap_seconds, 1)
+    if not progress.started or len(out) == len(snapshot.aircraft):
+        return Report("fleet", ERROR, "; ".join(["not ready", *out[:3]]), values)
+    if standing != "fly":
+        return Report("fleet", WARN, f"the operator ordered {standing}", values)
+    return Report("fleet", WARN if out else OK, "; ".join(out[:3]) or "flying", values)
 
 
-def _aircraft_report(
-    fleet: Fleet, one: Tracker, why: str, order: Order, now: float, levels: Levels
-) -> Report:
-    ages = {channel.role: (now - channel.received) * 1e3 for channel in one.channels}
-    values: dict[str, object] = {f"{role}_age_ms": round(age, 1) for role, age in ages.items()}
-    if one.placed:
-        values["zone"] = "between zones" if one.zone is None else fleet.site.names[one.zone]
-    if not math.isnan(one.charge):
-        values |= {"fuel": one.fuel, "burn_per_step": round(one.gauge.burn, 2)}
-    if order.command is not None:
-        values["command"] = COMMAND_NAMES[order.command]
-    faults = [fault for channel in one.channels if (fault := channel.problem(now))]
-    if why:
-        expected = why == WAITING_FOR_CREW or not (one.problem or one.taken)
-        said = dict.fromkeys([why, *faults])
-        return Report(one.name, WARN if expected else ERROR, "; ".join(said), values)
-    if not (one.motor and one.camera):
-        return Report(
-            one.name, WARN, f"its {'camera' if one.motor else 'motor'} has failed", values
-        )
-    age, oldest = max((channel.overdue(now), channel.role) for channel in one.channels)
-    level = judge(age * 1e3, levels.input_age_ms)
-    return Report(one.name, level, f"its {oldest} is old" if level else order.reason, values)
+def _aircraft_report(fleet: Fleet, one: Aircraft, member: Member, levels: Levels) -> Report:
+    seen, estimator, now = one.seen, member.estimator, fleet.now
+    values: dict[str, object] = {
+        f"{role}_age_ms": math.inf if age is None else round(age * 1e3, 1)
+        for role, age in seen.ages.items()
+    }
+    zone, drain = seen.zone or "between zones", estimator.gauge.drain
+    known = {
+        "phase": one.phase.value,
+        "zone": zone if seen.position_known and fleet.site.home else None,
+        "post": None if fleet.site.home else one.post,
+        "charge": seen.charge and round(seen.charge, 3),
+        "fuel": seen.fuel,
+        "burn_per_step": None if seen.fuel is None else round(drain.recent / drain.usual, 2),
+        "spare_seconds": one.spare_seconds,
+        "command": one.command,
+    }
+    values |= {key: value for key, value in known.items() if value is not None}
+    troubles = alarming(fleet, member)
+    if troubles or not one.available:
+        faults = [channel.problem(now) for channel in estimator.channels if not one.available]
+        said = dict.fromkeys(filter(None, [member.view.out, *troubles, *faults]))
+        level = max([WARN, *(why.level for why in troubles)])
+        return Report(one.name, level, "; ".join(map(str, said)), values)
+    age, oldest = max(
+        (channel.overdue(now), channel.role)
+        for channel in estimator.channels
+        if now <= channel.expires
+    )
+    if level := judge(age * 1e3, levels.input_age_ms):
+        return Report(one.name, level, f"its {oldest} is old", values)
+    remarks = estimator.remarks()
+    return Report(
+        one.name, WARN if remarks else OK, str(remarks[0] if remarks else one.reason), values
+    )

@@ -1,0 +1,1 @@
+"""The policy server with no ROS in it: clocks, storage, diagnostics and preflight."""

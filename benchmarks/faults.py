@@ -1,5 +1,6 @@
-"""Seeded missions full of faults: faults.py [MISSIONS [MISSIONS_OVER_DDS [FIRST_SEED]]]"""
+"""Seeded missions full of faults, on random sites, through the real fleet and onboard code."""
 
+import argparse
 import contextlib
 import statistics
 import sys
@@ -7,66 +8,72 @@ from collections import Counter
 from multiprocessing import get_context
 from pathlib import Path
 
-from ifdd_ros.policy.online import OnlineLearner
-
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
-from fault_missions import FAULTS, fault_settings, fleet_on, fly
-
-STEPS = 1000
+from fault_missions import FaultMission
 
 
 def mission(seed):
-    """Odd seeds fly as real aircraft do; even ones explore from nothing, which is far wilder."""
-    settings = fault_settings(seed, f"control.learning={'safe' if seed % 2 else 'direct'}")
-    with contextlib.closing(OnlineLearner(settings, None, checks=False)) as pilot:
-        return fly(settings, STEPS, pilot)
+    return FaultMission(seed).run()
 
 
-def in_process(count, first):
-    with get_context("spawn").Pool(2) as pool:
-        outcomes = pool.map(mission, range(first, first + count), chunksize=1)
-    total = {
-        key: sum(getattr(o, key) for o in outcomes)
-        for key in ("dry", "faults", "decisions", "learned", "operator_calls")
-    }
-    misread = [(seed, error) for seed, o in enumerate(outcomes, first) for error in o.misread]
-    print(f"{count} missions of {STEPS} steps: {total}, bad readings learned: {len(misread)}")
-    print(f"lowest charge in the air: {min(o.lowest_charge for o in outcomes):.1%}")
-    print(f"worst origin in flight: {max(o.origin_error for o in outcomes):.2f} m out")
-    print(f"coverage as flown for real: {statistics.mean(o.coverage for o in outcomes[1::2]):.1%}")
-    print("commonest cuts:", sum((o.cuts for o in outcomes), Counter()).most_common(6))
-    firsts = [(seed, o.misread[0]) for seed, o in enumerate(outcomes, first) if o.misread]
-    print(*firsts, *(f"seed {i} ran dry" for i, o in enumerate(outcomes, first) if o.dry), sep="\n")
-    return total["dry"] + len(misread)
+def tell(seed):
+    """One mission, event by event."""
+    flown, last = FaultMission(seed), {}
+    step, world = flown.step, flown.world
 
-
-def over_dds(count):
-    from ros_peers import private_ros, simulated
-
-    dry = 0
-    for seed in range(count):
-        stack = ("standard", "mavros", "aerostack2")[seed % 3]
-        # No operator is here to let an aircraft back, so takeovers are left out.
-        faults = FAULTS.replace(", takeover: .003", "")
-        options = [faults, f"simulation.seed={seed}", fleet_on(stack)]
-        options += ["control.step_seconds=10", "control.rate_hz=2", "simulation.speed=100"]
-        options += [f"simulation.steps={STEPS}", "control.recording="]
-        with (
-            private_ros(),
-            simulated("serve", *options) as server,
-            simulated("simulate", *options) as fleet,
+    def telling():
+        step()
+        while flown.fleet.events:
+            print(f"{world.time:6.0f} server: {flown.fleet.events.popleft().text}")
+        for craft, radio, member in zip(
+            world.fleet, world.radios, flown.fleet.members, strict=True
         ):
-            fleet.wait()
-        truth, seen = fleet.result, server.result
-        print(
-            f"over DDS, {stack}: {truth['steps']} steps, {truth['crashes']} ran dry, coverage "
-            f"{truth['coverage']:.1%}, {seen['steps_learned']} of {seen['steps']} decisions learned"
-        )
-        dry += truth["crashes"]
-    return dry
+            report, goal = radio.report[1], member.view.goal
+            state = report.phase.value, report.fault, goal.place, sorted(craft.faults)
+            state += craft.autopilot.mode.name, bool(member.dodge)
+            if last.get(craft.name) != state:
+                last[craft.name] = state
+                where = ", ".join(f"{metres:.0f}" for metres in craft.body.position)
+                print(
+                    f"{world.time:6.0f} {craft.name} ({where}) {craft.pack.charge:.0%} {state[0]} "
+                    f"{report.fault.value if report.fault else ''} {state[4]}"
+                    f"{' dodges' * state[5]} -> {goal.place} ({goal.reason}) {state[3] or ''}"
+                )
+
+    flown.step = telling
+    print(flown.content, flown.run(), sep="\n")
+
+
+def summarise(outcomes):
+    missions = Counter(one.mission for one in outcomes)
+    print(f"{len(outcomes):,} missions ({', '.join(f'{n} {m}' for m, n in missions.items())})")
+    print(
+        f"{sum(one.seconds for one in outcomes) / 3600:,.0f} hours, "
+        f"{sum(one.sorties for one in outcomes):,} sorties, "
+        f"{sum(len(one.faults) for one in outcomes):,} faults and orders; "
+        f"mean coverage {statistics.mean(one.coverage for one in outcomes):.1%}"
+    )
+    print(f"lowest charge on landing: {min(one.lowest_charge for one in outcomes):.1%}")
+    print(f"closest two that we commanded: {min(one.closest for one in outcomes):.2f} separations")
+    print(f"worst position given as known: {max(one.worst_error for one in outcomes):.1f} m out")
+    harms = Counter(harm for one in outcomes for harm in one.harms)
+    print(f"missions with harm: {dict(harms) or 'none'}")
+    for one in outcomes:
+        for harm, words in one.harms.items():
+            print(f"  seed {one.seed}, {one.mission}, {harm}: {words}")
+    return bool(harms)
 
 
 if __name__ == "__main__":
-    missions, live, first = [*map(int, sys.argv[1:]), *(200, 3, 0)[len(sys.argv) - 1 :]]
-    sys.exit(bool((missions and in_process(missions, first)) + over_dds(live)))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("missions", type=int, nargs="?", default=200)
+    parser.add_argument("--first", type=int, default=0, metavar="SEED")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--tell", type=int, metavar="SEED", help="one mission, event by event")
+    args = parser.parse_args()
+    if args.tell is not None:
+        sys.exit(tell(args.tell))
+    seeds = range(args.first, args.first + args.missions)
+    with contextlib.closing(get_context("spawn").Pool(args.jobs)) as pool:
+        sys.exit(summarise(pool.map(mission, seeds, chunksize=4)))

@@ -1,22 +1,37 @@
 """The real fleet and onboard code against the simulator's physics, with no ROS."""
 
-import math  # noqa: I001, RUF100
+import copy
+import math
+import random
+from dataclasses import dataclass, field
+from types import SimpleNamespace
 
+from ifdd_ros import settings as mission_file
 from ifdd_ros.fleet.core import Fleet
 from ifdd_ros.fleet.simulated import People, SimulatedFleet
+from ifdd_ros.missions.sortie import Sortie
+from ifdd_ros.settings.simulation import FAULT_KINDS
 from ifdd_sim.world import Flight
+from random_sites import random_site
+
+MISSION_SECONDS, LANDING_SECONDS = 720, 400
+KNOWN_METRES = 30
+GRACE_SECONDS = 5
+ENDINGS = {"home": "resume", "hold": "resume", "take_out": "let_back"}
 
 
 class Rig:
     """`world` is the truth. The server and the nodes may be `told` other settings."""
 
-    def __init__(self, settings, pilot=None, tick=1.0, told=None, look_seconds=4.0):
+    def __init__(
+        self, settings, pilot=lambda settings: None, tick=1.0, told=None, look_seconds=4.0
+    ):
         self.settings, self.tick = told or settings, tick
         self.world = Flight(settings)
         self.simulated = SimulatedFleet(self.world, tick, told)
-        self.fleet = Fleet(self.settings, pilot)
+        self.fleet = Fleet(self.settings, pilot(self.settings))
         self.people = People(self.world, lambda order, name: self.fleet.order(order, name))
-        self.decisions = []
+        self.decisions, self._pilot = [], pilot
         self._look_seconds, self._looked = look_seconds, -math.inf
 
     def step(self):
@@ -28,13 +43,196 @@ class Rig:
         if decision := fleet.tick(now):
             self.decisions.append(decision)
         for index, order in enumerate(fleet.wire):
-            self.simulated.hear(index, order)
+            if order:
+                self.simulated.hear(index, order)
         if now - self._looked >= self._look_seconds:
             self._looked = now
             self.people.read(fleet.snapshot())
+
+    def restart(self, settings, seconds=0.0):
+        """The server is killed, and starts again after a while with this file."""
+        old, end = self.fleet, self.world.time + seconds
+        while self.world.time < end:
+            self.simulated.advance()
+        self.fleet = Fleet(settings, self._pilot(settings))
+        self.fleet.desk.standing = old.desk.standing
+        for a, b in zip(old.members, self.fleet.members, strict=True):
+            b.availability.grounded = a.availability.grounded
 
     def fly(self, seconds, until=lambda: False):
         end = self.world.time + seconds
         while self.world.time < end and not until():
             self.step()
         return self
+
+
+@dataclass
+class Outcome:
+    """What a mission came to, by the simulator's truth."""
+
+    seed: int
+    mission: str
+    faults: list  # (second, aircraft or None, kind, seconds)
+    harms: dict = field(default_factory=dict)  # kind -> what first happened
+    closest: float = math.inf  # of two that we commanded, as a share of the separation
+    worst_error: float = 0.0  # metres from a position that the server gave as known
+    lowest_charge: float = 1.0
+    sorties: int = 0
+    seconds: float = 0.0
+    coverage: float = 0.0
+
+
+class FaultMission(Rig):
+    """A random site, a few faults and orders at random times, and a judge on every tick."""
+
+    def __init__(self, seed, content=None, faults=None):
+        self.content = content = content or random_site(seed)
+        self.chance = chance = random.Random(f"faults {seed}")
+        settings = mission_file.from_dict(content)
+        super().__init__(settings, lambda told: pilot_for(told, seed))
+        for link in self.simulated.links:  # a modeless stack may ignore the feed-forward
+            link.feeds_velocity = content["aircraft"][0].get("stack") != "standard" or seed % 3 > 0
+        faults = draw_faults(settings, chance) if faults is None else faults
+        self.outcome = Outcome(seed, settings.mission.name, faults)
+        self._due = sorted(faults, key=lambda fault: -fault[0])
+        self._grounding = {}  # each order that forbids a launch -> (aircraft or None, since)
+        self._standing = [True] * len(settings.aircraft)
+        self._cut = [-math.inf] * len(settings.aircraft)  # when each last could not hear
+
+    def run(self, seconds=MISSION_SECONDS):
+        world, outcome = self.world, self.outcome
+        self.fly(seconds)
+        self._due.clear()
+        self._order("home")
+        self.fly(LANDING_SECONDS, lambda: not any(craft.body.airborne for craft in world.fleet))
+        truth, closest = world.truth, world.truth.approaches.commanded
+        outcome.closest = closest.metres / world.air.separation
+        for harm, found in {
+            "dry": [craft.name for craft in world.fleet if craft.dry] or truth.dry,
+            "too close": outcome.closest < 1 and closest,
+            "fence": truth.breaches,
+            "still up": [craft.name for craft in world.fleet if craft.body.airborne],
+        }.items():
+            if found:
+                outcome.harms.setdefault(harm, str(found))
+        outcome.lowest_charge, outcome.sorties = truth.lowest_landing, truth.sorties
+        outcome.seconds, outcome.coverage = world.time, truth.coverage.share or 0.0
+        return outcome
+
+    def step(self):
+        while self._due and self._due[-1][0] <= self.world.time:
+            self._inflict(*self._due.pop()[1:])
+        super().step()
+        now, outcome = self.world.time, self.outcome
+        for index, estimate in enumerate(self.fleet.estimates):
+            craft = self.world.fleet[index]
+            if estimate.known:
+                error = math.dist(estimate.position, craft.body.position)
+                outcome.worst_error = max(outcome.worst_error, error)
+                if error > KNOWN_METRES:
+                    self._harm("misplaced", craft, f"by {error:.0f} m")
+            if "link_loss" in craft.faults:
+                self._cut[index] = now
+            standing = not craft.body.airborne
+            if self._standing[index] and not standing and craft.commanded:
+                self._judge_launch(index, craft)
+            self._standing[index] = standing
+            if craft.dry:
+                self._harm("dry", craft, "")
+
+    def _judge_launch(self, index, craft):
+        """An order needs a moment to arrive, and motors that are spooling up a moment to stop."""
+        since = min(
+            (at for name, at in self._grounding.values() if name in (None, craft.name)),
+            default=math.inf,
+        )
+        heard = since if self._cut[index] < since else since + 5
+        on_perch = self.outcome.mission == "rescue" and craft.zone != 0
+        if self.world.time > heard + GRACE_SECONDS and not on_perch:  # from which home is a flight
+            self._harm("launched", craft, f"against {sorted(self._grounding)}")
+
+    def _harm(self, kind, craft, detail):
+        said = f"{craft.name} at {self.world.time:.0f} s {detail} {sorted(craft.faults)}"
+        self.outcome.harms.setdefault(kind, said)
+
+    def _order(self, order, name=None):
+        if not self.fleet.order(order, name).accepted:
+            return
+        if order in ("home", "hold", "take_out"):
+            self._grounding.setdefault(name or "all", (name, self.world.time))
+        else:
+            self._grounding.pop(name or "all", None)
+
+    def _later(self, seconds, *fault):
+        self._due.append((self.world.time + seconds, *fault))
+        self._due.sort(key=lambda fault: -fault[0])
+
+    def _inflict(self, index, kind, seconds):
+        world = self.world
+        craft = world.fleet[index]
+        if kind in FAULT_KINDS:
+            world.faults.start(craft, kind, world.seconds + seconds)
+        elif kind in ENDINGS or kind in ENDINGS.values():
+            self._order(kind, craft.name if kind in ("take_out", "let_back") else None)
+            if kind in ENDINGS:
+                self._later(seconds, index, ENDINGS[kind], 0)
+        elif kind == "restart":
+            self.restart(self.settings, seconds / 10)
+        elif kind == "edit":  # and the operator puts the file right again
+            self.restart(mission_file.from_dict(edited(self.content, self.chance)), 3)
+            self._later(seconds, index, "restart", 30)
+        elif kind == "move_post":
+            name = self.chance.choice(list(self.settings.posts))
+            east, north, up = self.fleet.site.places[name].centre
+            east, north = (value + self.chance.uniform(-150, 150) for value in (east, north))
+            self.fleet.order("post", name, position=[east, north, up])
+
+
+def draw_faults(settings, chance):
+    kinds = [*FAULT_KINDS, *ENDINGS, "restart", "restart", "edit"]
+    kinds += ["move_post"] * bool(settings.posts)
+    return sorted(
+        (
+            round(chance.uniform(0, 0.8 * MISSION_SECONDS)),
+            chance.randrange(len(settings.aircraft)),
+            chance.choice(kinds),
+            round(chance.choice((chance.uniform(3, 30), chance.uniform(30, 240)))),
+        )
+        for _ in range(chance.randint(3, 7))
+    )
+
+
+def edited(content, chance):
+    """A place is moved, in the server's file alone."""
+    content = copy.deepcopy(content)
+    place = list((content.get("posts") or content["zones"]).values())[-1]
+    place["position"][2] += chance.randint(5, 15)
+    return content
+
+
+def pilot_for(settings, seed):
+    """On a watch, the stopwatch. In a game, the rule or a pilot that knows no guard."""
+    if settings.posts:
+        from ifdd_ros.policy.dispatcher import Dispatcher
+
+        return Dispatcher(settings, retrains=False)
+    return Reckless(settings.mission, seed) if seed // 4 % 2 else None
+
+
+class Reckless:
+    """It flies mostly away from home, and perches anywhere."""
+
+    def __init__(self, mission, seed):
+        self._chance, self._count = random.Random(seed), mission.uavs
+        self._sortie = Sortie(mission) if mission.edges else None
+
+    def decide(self, rows, flown, lasted):
+        commands = self.redirect(rows)
+        return SimpleNamespace(commands=commands, reward=0, value=0, source="test", terminal=False)
+
+    def redirect(self, rows):
+        return tuple(self._command(rows, uav) for uav in range(self._count))
+
+    def _command(self, rows, uav):
+        commands = list(self._sortie.command_names(rows, uav)) if self._sortie else [0, 1, 2]
+        return max(commands) if self._chance.random() < 0.6 else self._chance.choice(commands)

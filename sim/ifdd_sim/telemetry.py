@@ -55,6 +55,9 @@ class Telemetry:
             messages.append(self.report)
         return self._over_the_radio(messages, now) if craft.faults or self._late else messages
 
+    def reported(self) -> dict[str, Any]:
+        return {"phase": self.report[1].phase, "goal": self.report[1].goal} if self.report else {}
+
     def _twin(self, time: Fields) -> Stamped:
         """Another vehicle, which stands far off and goes by the same name."""
         craft, angle = self._craft, math.tau * self._craft.faults["twin"].luck

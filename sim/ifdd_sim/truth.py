@@ -11,6 +11,7 @@ from ifdd_ros.coverage import Coverage, Sighting
 from ifdd_ros.settings import Settings
 from ifdd_sim.craft import Craft
 
+_GAPS = 200  # the latest, in the status
 _FASTEST = 2.0  # of its limits: no wind or fall moves it faster
 
 
@@ -97,6 +98,7 @@ class Truth:
 
     def status(self) -> dict[str, Any]:
         coverage, approaches = self.coverage, self.approaches
+        start = coverage.started or 0.0
         closest, commanded = (
             one.metres if one.aircraft else None
             for one in (approaches.closest, approaches.commanded)
@@ -106,6 +108,7 @@ class Truth:
             "coverage": coverage.share or 0.0,
             "coverage_by_post": coverage.shares,
             "covered": coverage.covered,
+            "gaps": [(g.target, g.start - start, g.end - start) for g in coverage.gaps[-_GAPS:]],
             "longest_gap_seconds": coverage.longest_gap_seconds,
             "first_flight_seconds": coverage.first_flight_seconds,
             "crashes": self.dry,

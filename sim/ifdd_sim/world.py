@@ -153,6 +153,7 @@ class World:
                 "faults": sorted(stand.craft.faults),
                 "job": stand.job.name.lower(),
             }
+            | self.radios[index].reported()
             | (self.steps.describe(index) if self.steps else {})
             for index, stand in enumerate(self.ground.stands)
         ]
@@ -200,7 +201,8 @@ class Flight(World):
 
     def status(self) -> dict[str, Any]:
         steps = math.floor(self.seconds / self.settings.control.step_seconds + 1e-9)
-        return {"steps": steps, "swaps": self.ground.swaps} | self.truth.status() | super().status()
+        own = {"steps": steps, "elapsed_seconds": self.seconds, "swaps": self.ground.swaps}
+        return own | self.truth.status() | super().status()
 
 
 class Lockstep(World):

@@ -78,9 +78,8 @@ class Rehearsal:
     @staticmethod
     def steps(args: argparse.Namespace, written: Settings) -> int | None:
         """How many the user asked to fly."""
-        if args.minutes:
-            return math.ceil(60 * args.minutes / written.control.step_seconds)
-        return args.steps or None
+        minutes, step = args.minutes or 0, written.control.step_seconds
+        return int(args.steps or math.ceil(60 * minutes / step)) or None
 
     @contextlib.contextmanager
     def node(self, command: str, *options: str) -> Iterator[Child]:

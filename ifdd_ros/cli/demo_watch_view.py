@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
@@ -51,7 +51,13 @@ class WatchView:
             )
             table.add_row(Text(post, "bold"), state, f"{share:>15.1%}", Text.assemble(*cover))
         bar = progress(status["seconds"] / self._seconds, max(1, width - 6))
-        parts = [table, "", bar, self._figures(status), Text(self._address, IDLE)]
+        parts: list[RenderableType] = [
+            table,
+            "",
+            bar,
+            self._figures(status),
+            Text(self._address, IDLE),
+        ]
         title = "[bold]A watch over ROS 2[/]"
         return Panel(Group(*parts), title=title, width=width, padding=(0, 2), border_style=IDLE)
 

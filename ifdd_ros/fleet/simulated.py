@@ -64,19 +64,20 @@ class People:
         self._world, self._order = world, order
         self._indices = {craft.name: index for index, craft in enumerate(world.fleet)}
         ground = world.ground
-        self._work = {
-            "launch": ground.launch,
-            "swap": ground.swap,
-            "fetch": ground.fetch,
-            "land": ground.land,
-        }
+        self._work = {"launch": ground.launch, "fetch": ground.fetch, "land": ground.land}
 
     def read(self, snapshot: Snapshot) -> None:
         aircraft = {one.name: one for one in snapshot.aircraft if one.name in self._indices}
+        ground = self._world.ground
+        ground.led = True
         for task in snapshot.tasks:
-            if task.aircraft not in aircraft or task.due > snapshot.time:
+            if task.aircraft not in aircraft:
                 continue
-            if task.kind in self._work:
+            if task.kind == "swap":
+                ground.swap(self._indices[task.aircraft], task.due - snapshot.time)
+            elif task.due > snapshot.time:
+                continue
+            elif task.kind in self._work:
                 self._work[task.kind](self._indices[task.aircraft])
             elif task.kind == "confirm" and self._order:
                 self._order("launch", task.aircraft)

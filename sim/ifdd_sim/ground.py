@@ -86,10 +86,13 @@ class Stand:
 
 
 class Ground:
-    """Whatever lands on its pad is repaired and given a full pack. The rest is done on request."""
+    """Whatever lands on its pad is repaired and given a full pack. The rest is done on request.
+
+    Once a watch's crew is `led` by a fleet's tasks, it waits to be asked for a swap too.
+    """
 
     def __init__(self, settings: Settings, stands: Sequence[Stand]) -> None:
-        self.stands, self.swaps = stands, 0
+        self.stands, self.swaps, self.led = stands, 0, False
         self._spread = settings.mission.pack_spread
         ground = settings.ground
         if settings.posts:
@@ -105,11 +108,13 @@ class Ground:
             self._kit = Kit(math.inf, False, seconds, 0.0, 0.0, True)
             self.pool = Pool(math.inf, 0, 0.0)
 
-    def swap(self, index: int) -> None:
-        """The crew is told that this pack is not fresh."""
+    def swap(self, index: int, seconds: float = 0.0) -> None:
+        """The crew is told to change this pack, that many `seconds` from now."""
         stand = self.stands[index]
         if stand.job is Job.NONE and stand.craft.pack.charge < 0.99 and not self._kit.docks:
             stand.job = Job.WAIT
+        if stand.job is Job.WAIT:
+            stand.left = seconds
 
     def fetch(self, index: int) -> None:
         """The crew is told to carry it to its pad."""
@@ -155,7 +160,8 @@ class Ground:
             self._receive(stand)
         if stand.job is Job.REPAIR and stand.left <= 0:
             craft.motor_ok = craft.camera_ok = True
-            craft.held, stand.job = False, Job.WAIT
+            craft.held = False
+            self._queue(stand)
         if stand.job is Job.WAIT:
             self._begin_swap(stand)
         if stand.job is Job.SWAP and stand.left <= 0:
@@ -173,30 +179,36 @@ class Ground:
         if not stand.at_hand:
             stand.job = Job.NONE
         elif self._kit.in_steps or (craft.motor_ok and craft.camera_ok):
-            stand.job = Job.WAIT
+            self._queue(stand)
         else:
             stand.job, stand.left, craft.held = Job.REPAIR, self._kit.repair_seconds, True
 
+    def _queue(self, stand: Stand) -> None:
+        waits = self.led and not (self._kit.docks or self._kit.in_steps)
+        stand.job, stand.left = Job.WAIT, math.inf if waits else 0.0
+
     def _begin_swap(self, stand: Stand) -> None:
-        kit, craft = self._kit, stand.craft
-        if sum(other.job is Job.SWAP for other in self.stands) >= kit.crews:
+        """Its old pack comes out at the swap, or at once for a charger that would stand idle."""
+        kit, craft, pool = self._kit, stand.craft, self.pool
+        changes = stand.packless or not (kit.docks or "false_full" in craft.faults)
+        if changes and pool.has_idle_bays and stand.left < math.inf:
+            self._take_out_pack(stand)
+        if stand.left > 0 or sum(other.job is Job.SWAP for other in self.stands) >= kit.crews:
             return
-        if not (kit.docks or "false_full" in craft.faults or self._find_pack(stand)):
-            return
+        if changes:
+            if not pool.take():
+                return
+            self._take_out_pack(stand)
+            stand.packless = False
         stand.job, stand.left = Job.SWAP, kit.swap_seconds
         craft.held = not kit.in_steps
         if not craft.faults.keys().isdisjoint(AT_THE_SWAP):
             craft.powered, stand.left = False, max(stand.left, _BOOT_SECONDS)
 
-    def _find_pack(self, stand: Stand) -> bool:
-        """Its own comes out at the swap, or at once for a charger that would stand idle."""
-        pool, craft = self.pool, stand.craft
-        found = pool.take()
-        if not stand.packless and (found or pool.has_idle_bays):
-            pool.put(craft.pack.charge)
-            stand.packless = craft.held = True
-        stand.packless &= not found
-        return found
+    def _take_out_pack(self, stand: Stand) -> None:
+        if not stand.packless:
+            self.pool.put(stand.craft.pack.charge)
+            stand.packless = stand.craft.held = True
 
     def _end_swap(self, stand: Stand) -> None:
         craft, faults = stand.craft, stand.craft.faults

@@ -11,7 +11,7 @@ from ifdd_ros.vehicle.reasons import Code, Reason
 T = TypeVar("T")
 _DRIFT = 1e-3  # how fast two clocks may part, in seconds a second
 _PERIODS = 2.5  # of a slow source, before it is stale: one of its messages may be lost
-_PATIENCE = 30  # stale periods after which a steady lag counts as the sender's clock being set
+_PATIENCE = 30  # stale periods after which a lag that began in a silence is a clock being set
 
 
 class _Timing:
@@ -21,7 +21,12 @@ class _Timing:
         self.stale_seconds = self.least_stale = source.stale_seconds or stale_seconds
         self._slowest_period = 0.0 if source.stale_seconds else slowest_period
         self._in_microseconds = source.type.startswith("px4_msgs/")
-        self._stamp = self._lagging_since = self._least_offset = math.inf
+        self._stamp = self._doubted_since = self._least_offset = math.inf
+        self._lag = 0.0
+
+    def forgive(self) -> None:
+        """Its clock is as it now seems."""
+        self._least_offset = math.inf
 
     def pace(self, period: float) -> None:
         if self._slowest_period:
@@ -39,15 +44,18 @@ class _Timing:
             return 0.0
         offset, previous, self._stamp = now - stamp, self._stamp, stamp
         least = self._least_offset + _DRIFT * period
-        patience_ended = now - self._lagging_since > _PATIENCE * self.stale_seconds
-        if not stamp or stamp < previous or offset < least or (patience_ended and stamp > previous):
+        step, hole = stamp - previous, self.stale_seconds / 2
+        patience_ended = now - self._doubted_since > _PATIENCE * self.stale_seconds
+        if not stamp or step < 0 or offset < least or (patience_ended and step > 0):
             least = offset
         self._least_offset = least
-        if offset - least <= self.stale_seconds / 2:
-            self._lagging_since = math.inf
-        elif now < self._lagging_since:
-            self._lagging_since = now
-        return float(offset - least)
+        if offset - least <= hole:
+            self._doubted_since = math.inf
+        elif period > hole < step and offset - least - self._lag > hole:
+            # Messages were lost as the lag began, so its clock may have been set back unseen.
+            self._doubted_since = min(self._doubted_since, now)
+        self._lag = offset - least
+        return self._lag
 
 
 class Channel(Generic[T]):

@@ -110,7 +110,7 @@ class Estimator:
             self._gauged = self._battery.received
             gauge.update(pack, self._gauged, not airborne)
         return Estimate(
-            locator.position,
+            locator.reckoned(now) if airborne else locator.position,
             locator.problem is None,
             locator.track.velocity,
             airborne,
@@ -135,7 +135,9 @@ class Estimator:
 
     def vouch(self) -> None:
         """The operator's word that what was wrong with it is mended."""
-        self._battery.distrusted = False
+        for channel in self.channels:
+            channel.distrusted = False
+            channel.timing.forgive()
         self.gauge.vouch()
         self.locator.forgive()
 

@@ -18,6 +18,7 @@ from ifdd_ros.vehicle.track import Track
 REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
 _APART = 20.0  # metres between a position and a fix that cannot be noise
 _STILL = 1.5  # m/s; faster, the two are moments and so metres apart
+_PROMPT_SECONDS, _RECKONED_SECONDS = 0.25, 2.0  # the ages between which a position is moved on
 _REJOINING = Code.REJOINING.of()
 
 
@@ -27,7 +28,7 @@ class _Satellite:
     def __init__(self, channel: Channel[Any], frame: Frame) -> None:
         self.channel, self._frame = channel, frame
         self.wanted_since = -math.inf  # the origin is in doubt until a fix as new as this comes
-        self.misses = 0  # fixes in a row that lay far from the position
+        self.disagrees = False  # the last one lay far from the position
         self._taken = -math.inf
 
     def news(self, now: float) -> tuple[float, float] | None:
@@ -102,6 +103,14 @@ class Locator:
         if self.problem is None:
             self.position = self.origin.place(self.track.reading)
 
+    def reckoned(self, now: float) -> Point | None:
+        """Its position, moved on by the reading's age."""
+        age, (east, north, up) = now - self.track.sent, self.track.velocity
+        if self.position is None or self.problem or age < _PROMPT_SECONDS:
+            return self.position
+        (x, y, z), age = self.position, min(age, _RECKONED_SECONDS)
+        return x + east * age, y + north * age, z + up * age
+
     def place(self, pad: Point, now: float) -> bool:
         """The operator's word that it stands on `pad`. False if its readings say otherwise."""
         reading, frame = self.track.reading, self.frame
@@ -172,20 +181,25 @@ class Locator:
         if track.shift and not on_ground and origin.known:
             # If the fix stayed where the aircraft was, only the position's frame has moved.
             east, north, up = track.shift
+            glide = math.hypot(*track.velocity) * self.readings.timing.stale_seconds / 2
             unmoved = math.dist(fix, (placed[0] - east, placed[1] - north))
-            if unmoved > min(track.reach(0), math.dist(fix, placed[:2]) + self.frame.tolerance):
+            if unmoved > min(
+                _APART + 2 * skew + glide, math.dist(fix, placed[:2]) + self.frame.tolerance
+            ):
                 return
             origin.set((fix[0] - reading[0], fix[1] - reading[1], origin.point[2] - up))
+        elif track.shift and now - track.leapt < REBOOT_SECONDS:
+            return
         elif standing or not origin.known or (apart and doubted):
             if apart:
                 origin.restart()
             origin.measure(reading, fix)
         elif apart:
-            satellite.misses += 1
+            satellite.disagrees = True
             return
         elif math.hypot(*track.velocity[:2]) < _STILL:
             origin.measure(reading, fix)
-        track.shift, satellite.misses = None, 0
+        track.shift, satellite.disagrees = None, False
 
     def _doubt(self, now: float) -> Reason | None:
         """Why the reading cannot be put on the map, if it cannot."""
@@ -199,10 +213,10 @@ class Locator:
             return Code.UNPLACED.of(orders=" or ".join(frame.placings))
         if track.shift and track.reading:
             carried = frame.kind is not Kind.OWN and frame.is_down(self.origin.place(track.reading))
-            if satellite or not carried:
+            if satellite or not carried or now - track.leapt < REBOOT_SECONDS:
                 return Code.LEAPT.of(metres=round(math.hypot(*track.shift)))
             track.shift = None
-        return Code.DISAGREES.of() if satellite and satellite.misses > 1 else None
+        return Code.DISAGREES.of() if satellite and satellite.disagrees else None
 
     def _level(self, reading: Point, on_ground: bool | None) -> Reason | None:
         """Height counts from the pad, or else it is not believed."""
@@ -212,7 +226,7 @@ class Locator:
         if (floor := self.frame.floor(placed)) is not None:
             metres = placed[2] - floor
             if on_ground:
-                self.origin.level(reading, floor)
+                self.origin.level(reading, floor, self.track.jitter)
             elif metres < -self.frame.tolerance or (
                 on_ground is None and metres > self.frame.tolerance
             ):

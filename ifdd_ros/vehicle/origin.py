@@ -67,9 +67,9 @@ class Origin:
         if not self.known or math.dist(mean[:2], self.point[:2]) > self._least:
             self.point, self.known = (mean[0], mean[1], self.point[2]), True
 
-    def level(self, reading: Point, floor: float) -> None:
-        """It stands on ground that is `floor` high."""
-        if abs(floor - reading[2] - self._mean[2]) > self._tolerance:
+    def level(self, reading: Point, floor: float, jitter: float) -> None:
+        """It stands on ground that is `floor` high, and its readings shift by `jitter`."""
+        if abs(floor - reading[2] - self._mean[2]) > max(self._tolerance, 2 * jitter):
             self._heights = 0
         self._heights, mean = min(self._heights + 1, _SAMPLES), self._mean
         mean[2] += (floor - reading[2] - mean[2]) / self._heights

@@ -9,6 +9,10 @@ from ifdd_ros.vehicle.frame import ZERO, Frame
 _NOISE = 4.0  # tolerances, which two rough readings may lie apart
 _JITTERS = 6.0  # of a standing aircraft's usual shift, which is a leap
 _CARRIED = 3.0  # m/s
+_AGILITY = 5.0  # m/s²
+_AGILE_METRES = 300.0  # a simulation in a hurry is more agile, as it is faster
+_SLUGGISH = 2.0  # times less agile as it lands
+_LONGEST_GAP = 1e6  # seconds
 _TWIN_LEAPS, _TWIN_SECONDS = 6, 30.0
 _BASELINE_SECONDS = 1.0  # over which the velocity is taken
 
@@ -22,41 +26,51 @@ class Track:
         self.sent = -math.inf
         self.shift: Point | None = None
         self.velocity: Point = ZERO
-        self._speed, self._slack, self._tolerance = frame.top_speed, slack_seconds, frame.tolerance
+        self._frame, self._slack = frame, slack_seconds
         self._leaps: deque[float] = deque(maxlen=_TWIN_LEAPS)
         self._standing = False
         self._baseline: tuple[float, Point] = -math.inf, ZERO
         self.jitter = frame.tolerance  # the usual shift between two readings while it stands
 
-    def reach(self, seconds: float) -> float:
-        return self._speed * (seconds + self._slack) + _NOISE * self._tolerance
-
     def follow(self, reading: Point, sent: float, standing: bool) -> bool:
         """Whether it leapt. One that is `standing` cannot even fly."""
-        last, seconds = self.reading or reading, max(0.0, sent - self.sent)
+        last, seconds = self.reading or reading, min(max(0.0, sent - self.sent), _LONGEST_GAP)
         self.reading, self.sent = reading, sent
-        moved, reach = math.dist(last, reading), self.reach(seconds)
+        (x, y, z), (east, north, up) = last, self.velocity
+        ahead = x + east * seconds, y + north * seconds, z + up * seconds
+        moved = min(math.dist(last, reading), math.dist(ahead, reading))
+        reach = self._reach(seconds, math.hypot(*reading) <= self._frame.tolerance)
         stood, self._standing = self._standing, standing
         if stood and standing and moved <= reach:
             moved = math.dist(last[:2], reading[:2])
-            reach = max(self._tolerance, _JITTERS * self.jitter, _CARRIED * seconds)
+            reach = max(self._frame.tolerance, _JITTERS * self.jitter, _CARRIED * seconds)
             self.jitter += (min(moved, reach) - self.jitter) / 10
         if moved > reach:
             x, y, z = self.shift or ZERO
             shift = x + reading[0] - last[0], y + reading[1] - last[1], z + reading[2] - last[2]
-            self.shift = None if self.shift and math.hypot(*shift) <= reach else shift
+            back = self.shift and math.hypot(*shift) <= reach + math.dist(last, ahead)
+            self.shift = None if back else shift
             self._leaps.append(sent)
             self._baseline = sent, reading
             return True
         since, (x, y, z) = self._baseline
         if (span := sent - since) >= _BASELINE_SECONDS:
-            self.velocity = (
-                (reading[0] - x) / span,
-                (reading[1] - y) / span,
-                (reading[2] - z) / span,
-            )
-            self._baseline = sent, reading
+            east, north, up = reading[0] - x, reading[1] - y, reading[2] - z
+            self.velocity, self._baseline = (east / span, north / span, up / span), (sent, reading)
         return False
+
+    def _reach(self, seconds: float, at_zero: bool) -> float:
+        """How far it can be from where it was heading. Zero is where a frame restarts."""
+        top, noise = self._frame.top_speed, _NOISE * self._frame.tolerance
+        agility = max(_AGILITY, top**2 / _AGILE_METRES) / (_SLUGGISH if at_zero else 1)
+        swerve = agility * seconds * (seconds / 2 + 1.5 * _BASELINE_SECONDS)
+        swerve += (math.hypot(*self.velocity) + agility * self._slack / 2) * self._slack
+        return noise + min(swerve, top * (seconds + self._slack))
+
+    @property
+    def leapt(self) -> float:
+        """When it last did."""
+        return self._leaps[-1] if self._leaps else -math.inf
 
     @property
     def alternates(self) -> bool:

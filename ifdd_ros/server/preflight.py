@@ -12,7 +12,7 @@ from ifdd_ros.fleet.describe import troubles_of
 from ifdd_ros.fleet.game import fuel_of
 from ifdd_ros.fleet.member import Member
 from ifdd_ros.recording import budget
-from ifdd_ros.server import storage
+from ifdd_ros.server import storage, suitability
 from ifdd_ros.server.memory import Memory
 from ifdd_ros.settings import Settings
 from ifdd_ros.vehicle.phase import Fault
@@ -33,7 +33,10 @@ class Finding(NamedTuple):
 def check_plan(fleet: Fleet, policy: Path | None, namespace: str) -> Iterator[Finding]:
     """All that needs no aircraft."""
     settings = fleet.site.settings
-    yield from _check_posts(fleet) if settings.posts else _check_legs(fleet)
+    yield from (Finding(True, *words.split(": ", 1)) for words in suitability.refusals(fleet))
+    if settings.posts and fleet.speeds.declared is None:
+        text = "not given, so until it is measured the guard allows for a light head wind alone"
+        yield Finding(False, "wind.speed", text)
     path = storage.checkpoint_path(settings, namespace)
     yield from _check_policy(settings, policy, path)
     if path and (folder := storage.unwritable(path.parent)):
@@ -51,37 +54,6 @@ def check_plan(fleet: Fleet, policy: Path | None, namespace: str) -> Iterator[Fi
         if unwatched := [part for part in ("motor", "camera") if not getattr(sources, part).topic]:
             text = f"nothing reports on its {' and '.join(unwatched)}"
             yield Finding(False, one.name, f"{text}: see aircraft[{index}].{unwatched[0]}")
-
-
-def _check_legs(fleet: Fleet) -> Iterator[Finding]:
-    site, control = fleet.site, fleet.site.settings.control
-    names = site.settings.mission.zone_names
-    for start, end in () if control.lockstep else site.settings.mission.legs:
-        metres = site.distance(site.places[names[end]].centre, names[start])
-        if metres > control.cruise_speed * control.step_seconds:
-            yield Finding(
-                True,
-                f"zones.{names[end]}",
-                f"too far for one step: {metres:.0f} m from {names[start]} take "
-                f"{metres / control.cruise_speed:.3g} s at control.cruise_speed "
-                f"{control.cruise_speed:g} m/s, and a step lasts {control.step_seconds:g} s",
-            )
-
-
-def _check_posts(fleet: Fleet) -> Iterator[Finding]:
-    from ifdd_ros.missions.watch.site import Site
-
-    try:
-        Site.of(fleet.site.settings)
-    except InputError as error:
-        yield Finding(True, *str(error).split(": ", 1))
-        return
-    for name in fleet.site.places:
-        if not any(member.can_serve(fleet.site, name) for member in fleet.members):
-            yield Finding(True, f"posts.{name}", "no aircraft could watch it and get home")
-    if fleet.speeds.declared is None:
-        text = "not given, so until it is measured the guard allows for a light head wind alone"
-        yield Finding(False, "wind.speed", text)
 
 
 def _check_policy(settings: Settings, policy: Path | None, path: Path | None) -> Iterator[Finding]:

@@ -78,6 +78,7 @@ class Start:
 
 def choose_start(settings: Settings, policy: Path | None, saved: Path | None) -> Start:
     start = _find_start(settings, policy, saved)
+    suitability.require_safe(settings, start.checkpoint)
     if start.checkpoint is None or not suitability.is_siteless(start.checkpoint, settings):
         return start
     suited, advice = suitability.suited(start.checkpoint, settings)
@@ -89,30 +90,16 @@ def _find_start(settings: Settings, policy: Path | None, saved: Path | None) -> 
     if saved is not None and not os.path.isfile(saved):  # noqa: PTH113 - it never raises
         saved = None
     if policy is None:
-        start = Start(load_for(saved, settings), f"resuming {saved}") if saved else None
-        return _require_safe(start or Start(None, "no policy yet"), settings)
+        if saved:
+            return Start(load_for(saved, settings), f"resuming {saved}")
+        return Start(None, "no policy yet")
     given = load_for(policy, settings)
     if saved and saved.samefile(policy):
         raise InputError(f"control.checkpoint: {saved} is the given policy, and would replace it")
     with contextlib.suppress(InputError):
         if saved and (grown := load_for(saved, settings)).grew_from(given):
-            return _require_safe(Start(grown, f"resuming {saved}, grown from {policy}"), settings)
-    return _require_safe(Start(given, f"starting from {policy}", saved is not None), settings)
-
-
-def _require_safe(start: Start, settings: Settings) -> Start:
-    if settings.simulation.enabled:
-        return start
-    unguarded_policy = start.checkpoint and not start.checkpoint.settings.learner.guard
-    for unsafe, cause in (
-        (settings.control.learning == "direct", "control.learning: direct explores"),
-        (settings.control.lockstep, "control.lockstep: waits for ever on a silent aircraft"),
-        (not settings.learner.guard, "learner.guard: false lets an aircraft run dry"),
-        (unguarded_policy, "policy: it was trained with learner.guard off"),
-    ):
-        if unsafe:
-            raise InputError(f"{cause}, so it is refused outside the simulation")
-    return start
+            return Start(grown, f"resuming {saved}, grown from {policy}")
+    return Start(given, f"starting from {policy}", saved is not None)
 
 
 class Store:

@@ -84,7 +84,7 @@ def _of_step(
     args: argparse.Namespace, instead: dict[str, str]
 ) -> tuple[Explanation, dict[str, Any], list[str]]:
     from ifdd_ros.experiments.hindsight import explain_step
-    from ifdd_ros.fleet.storage import load_for
+    from ifdd_ros.fleet.policies import load_for
     from ifdd_ros.policy.frozen import Policy
 
     if any(map(is_policy, args.logs)):

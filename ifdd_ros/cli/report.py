@@ -75,7 +75,7 @@ def _of_policy(args: argparse.Namespace) -> Content:
 
 
 def _of_logs(args: argparse.Namespace) -> Content:
-    from ifdd_ros.fleet.storage import load_for
+    from ifdd_ros.fleet.policies import load_for
     from ifdd_ros.logs.policies import policy_file
     from ifdd_ros.reports import page
 

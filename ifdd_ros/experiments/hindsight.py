@@ -8,7 +8,7 @@ from typing import Any
 from ifdd_ros.errors import InputError
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.explain.explanation import Explanation
-from ifdd_ros.fleet.storage import load_for
+from ifdd_ros.fleet.policies import load_for
 from ifdd_ros.logs.mission import LoggedMission
 from ifdd_ros.logs.policies import policy_file, start_file
 from ifdd_ros.logs.steps import Step

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ifdd_ros.fleet.commentary import POLICY_FILE
+from ifdd_ros.fleet.policies import POLICY_FILE
 from ifdd_ros.logs.log import Log
 from ifdd_ros.logs.reading import METADATA
 

@@ -54,7 +54,7 @@ class _Timing:
         elif period > hole < step and offset - least - self._lag > hole:
             # Messages were lost as the lag began, so its clock may have been set back unseen.
             self._doubted_since = min(self._doubted_since, now)
-        self._lag = offset - least
+        self._lag = float(offset - least)
         return self._lag
 
 

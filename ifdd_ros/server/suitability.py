@@ -69,7 +69,7 @@ def require_safe(settings: Settings, policy: Checkpoint | None = None) -> None:
 
 
 def is_siteless(start: Checkpoint, settings: Settings) -> bool:
-    """A patrol's policy took handovers to be free, and here each leaves a post empty for a while."""
+    """The policy took handovers to be free, and here each leaves a post empty for a while."""
     wanted = with_handover(settings).learner.handover
     return bool(wanted and start.policy and not start.settings.learner.handover)
 

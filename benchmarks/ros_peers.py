@@ -24,10 +24,10 @@ from sensor_msgs.msg import BatteryState
 from std_msgs.msg import String
 
 from ifdd_ros import settings
-from ifdd_ros.server.latency import Latency, Window
 from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.nodes import runtime
 from ifdd_ros.nodes.inputs import PollingNode
+from ifdd_ros.server.latency import Latency, Window
 from ifdd_ros.settings import simulation
 
 INPUTS = {"battery": BatteryState, "pose": PoseStamped, "health": DiagnosticArray}

@@ -1,7 +1,7 @@
 import pytest
 
-from ifdd_ros.server.latency import Latency, Window
 from ifdd_ros.fleet.status import ERROR, OK, WARN, LatencyJudge
+from ifdd_ros.server.latency import Latency, Window
 from ifdd_ros.settings.site import Levels
 
 

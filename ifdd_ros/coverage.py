@@ -172,8 +172,12 @@ class Coverage:
 
     def change_site(self, settings: Settings) -> None:
         """From the last update on. A new target has a first flight out of its own."""
+        self._settings = settings
+        self.change_places(places_of(settings))
+
+    def change_places(self, places: Sequence[Place]) -> None:
         self._settle()
-        self._places = places_of(settings)
+        settings, self._places = self._settings, list(places)
         rescue = bool(settings.mission.edges)
         worths = {LINK: 1.0} if rescue else {p.name: p.worth for p in self._places if p.worth}
         for name in self._accounts.keys() - worths.keys():
@@ -194,8 +198,10 @@ class Coverage:
         self._places = [p._replace(centre=centre) if p.name == post else p for p in self._places]
         self._locators = [_Locator(self._places, False) for _ in self._locators]
 
-    def update(self, now: float, fleet: Sequence[Sighting]) -> None:
-        """`fleet` is in the mission file's order. A clock that goes back starts another flight."""
+    def update(
+        self, now: float, fleet: Sequence[tuple[Point | None, bool, bool | None, bool | None]]
+    ) -> None:
+        """Sightings, in the mission file's order. A clock that goes back starts another flight."""
         if now < self._now:
             self.end_flight()
         self._now = now
@@ -234,6 +240,11 @@ class Coverage:
         """Each target, at this moment."""
         flying = self.started is not None
         return {name: flying and not one.gap for name, one in self._accounts.items()}
+
+    @property
+    def inside(self) -> list[tuple[str, ...] | None]:
+        """The places that each aircraft flies in; None while it is unseen."""
+        return [one[0] for one in self._fleet] or [()] * len(self._locators)
 
     @property
     def seconds(self) -> float:

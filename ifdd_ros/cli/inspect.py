@@ -17,13 +17,14 @@ from ifdd_ros.files import check_output, expanded, replacing
 from ifdd_ros.logs.log import Log, date_of
 
 if TYPE_CHECKING:
-    from ifdd_ros.logs.steps import Change
+    from ifdd_ros.settings import Settings
 
 SHOWN_ROWS = 60
 JSON_ROWS = 100_000
 _SHOWN_REASONS = 8
 _TOPICS = ("log", "topic", "type", "messages")
 _TIMELINE = ("time", "aircraft", "zone", "fuel", "motor", "camera", "problem")
+_WATCH_TIMELINE = ("time", "aircraft", "place", "charge", *_TIMELINE[4:])
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--csv and --json cannot share standard output: give --csv a file")
     site = log_arguments.settings_for(args, logs)
     if args.csv not in (None, "-"):
-        what, header = ("a timeline", _TIMELINE) if site else ("a list of topics", _TOPICS)
+        what, header = ("a timeline", _header(site)) if site else ("a list of topics", _TOPICS)
         target, inputs = expanded(args.csv), log_arguments.files_of(logs)
         check_output(target, f"{what} from inspect", ",".join(header), *inputs)
     result, text = _with_site(args, logs, site) if site else _without_site(args, logs)
@@ -75,12 +76,12 @@ def _without_site(args: argparse.Namespace, logs: list[Log]) -> tuple[dict[str, 
 
 
 def _with_site(
-    args: argparse.Namespace, logs: list[Log], site: Any
+    args: argparse.Namespace, logs: list[Log], site: Settings
 ) -> tuple[dict[str, Any], list[str]]:
-    kept: list[Change] = []
+    kept: list[Any] = []
     counter = itertools.count()
 
-    def rows(changes: Iterable[Change]) -> Iterator[Sequence[object]]:
+    def rows(changes: Iterable[Any]) -> Iterator[Sequence[object]]:
         for change in changes:
             if next(counter) < (JSON_ROWS if args.json else SHOWN_ROWS):
                 kept.append(change)
@@ -88,21 +89,45 @@ def _with_site(
 
     with log_arguments.mission_from(args, logs, site) as mission:
         if args.csv:
-            _write(args.csv, _TIMELINE, rows(mission.timeline()))
+            _write(args.csv, _header(site), rows(mission.timeline()))
         else:
             for _ in rows(mission.timeline()):
                 pass
         total = next(counter)
         result: dict[str, Any] = mission.summary() | {"timeline_start": mission.start}
     result |= {"timeline_rows": total, "timeline": [change._asdict() for change in kept]}
-    timeline = table(_TIMELINE, ([f"{c.time:.2f}", *_cells(c, "?")[1:]] for c in kept))
+    timeline = table(_header(site), ([f"{c.time:.2f}", *_cells(c, "?")[1:]] for c in kept))
     if total > len(kept):
         timeline += f"\n... and {total - len(kept):,} more changes: --csv gives them all"
     notes = "\n".join(map(printable, result["notes"]))
-    return result, [timeline if kept else "", describe_steps(result), notes]
+    return result, [timeline if kept else "", *_incidents(result), describe_mission(result), notes]
 
 
-def _cells(change: Change, unknown: str) -> list[object]:
+def _header(site: Settings) -> Sequence[str]:
+    return _WATCH_TIMELINE if site.posts else _TIMELINE
+
+
+def _incidents(summary: dict[str, Any]) -> list[str]:
+    """Every gap and every outage."""
+    from ifdd_ros.logs.wording import Clock, duration
+
+    clock = Clock(summary.get("flights", ()))
+
+    def rows(key: str, whose: str) -> list[tuple[str, ...]]:
+        spans = ((r[whose], r["start_seconds"], r["end_seconds"], r["why"]) for r in summary[key])
+        return [(who, clock(a), clock(b), duration(b - a), why) for who, a, b, why in spans]
+
+    return [
+        table((title, "from", "to", "lasted", "why"), rows(key, whose))
+        for key, title, whose in (
+            ("gaps", "gap at", "target"),
+            ("outages", "outage of", "aircraft"),
+        )
+        if summary.get(key)
+    ]
+
+
+def _cells(change: Sequence[object], unknown: str) -> list[object]:
     words = {True: "ok", False: "failed"}
     cells = [words[c] if isinstance(c, bool) else c for c in change]
     return [unknown if cell is None else cell for cell in cells]
@@ -120,14 +145,27 @@ def damage_of(logs: Sequence[Log]) -> list[str]:
     return [f"{log.path}: {line}" for log in logs for line in log.damage]
 
 
-def describe_steps(summary: dict[str, Any]) -> str:
+def describe_mission(summary: dict[str, Any]) -> str:
+    from ifdd_ros.logs import wording
+
+    lines = [wording.verdict(summary), wording.longest_gap(summary), *wording.doubts(summary)]
+    if len(shares := summary.get("coverage_by_post", {})) > 1:
+        lines[1:1] = [f"  {share:7.1%}  {name}" for name, share in shares.items()]
+    if "sorties" in summary:
+        counts = ((len(summary[f"{noun}s"]), noun) for noun in ("sortie", "gap", "outage"))
+        lines.append(", ".join(itertools.starmap(wording.counted, counts)) + ".")
+    text = "\n".join(map(printable, filter(None, lines)))
+    return f"{text}\n{_describe_steps(summary)}" if "steps" in summary else text
+
+
+def _describe_steps(summary: dict[str, Any]) -> str:
     used, inferred = summary["transitions"], summary["inferred"]
     source = "the server's decisions" if summary["steps_from"] == "decisions" else "the readings"
-    lines = [f"{summary['steps']:,} steps, from {source}: {used:,} usable"]
+    lines = [f"In the papers' terms, {summary['steps']:,} steps, from {source}: {used:,} usable"]
     if "people_saved" in summary:
         lines[0] += f"; {summary['people_saved']:,} people saved"
     elif used:
-        lines[0] += f", with the target covered in {summary['coverage']:.1%} of them"
+        lines[0] += f", with the target covered in {summary['step_coverage']:.1%} of them"
     if inferred:
         lines.append(f"  {inferred:>7,}  of those have commands inferred from movement")
     dropped = Counter(summary["dropped"]).most_common()

@@ -110,7 +110,7 @@ def settings_for(args: argparse.Namespace, logs: Sequence[Log]) -> settings.Sett
     # These were often given on the command line, and the live weights depend on them.
     flown = [f"control.{key}={getattr(recorded.control, key)}" for key in ("learning", "policy")]
     flown.append(f"learner.seed={loaded.learner.seed or recorded.learner.seed}")
-    if recorded.simulation.enabled and not (loaded.zones and loaded.aircraft):
+    if recorded.simulation.enabled and not ((loaded.zones or loaded.posts) and loaded.aircraft):
         flown.append("simulation.enabled=true")  # The file relies on the simulation's own site.
     return settings.load(args.config, [*flown, *args.overrides], args.preset)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ifdd_ros.cli import log_arguments
 from ifdd_ros.cli.common import add_json_argument, emit, progress, whole_number
-from ifdd_ros.cli.inspect import damage_of, describe_steps
+from ifdd_ros.cli.inspect import damage_of, describe_mission
 from ifdd_ros.cli.tables import printable, table
 from ifdd_ros.errors import InputError
 from ifdd_ros.files import check_output, expanded
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> None:
     before = "the policy given" if start and start.policy else f"the {rule}"
     sections = [
         "\n".join(map(printable, warnings)),
-        describe_steps(result),
+        describe_mission(result),
         _describe_rates(result["failure_rates"]),
         _describe_disagreements(result["disagreements"], "policy" if final.policy else rule),
         _describe_outcome(result, args, before) if learned else "",

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.fleet.orders import COMMAND_NAMES
+from ifdd_ros.fleet.goals import COMMAND_NAMES
 from ifdd_ros.learning.arrays import Ints, Stored
 from ifdd_ros.learning.batch import Samples
 from ifdd_ros.logs.steps import Step

@@ -7,23 +7,33 @@ formats fall back on their presets. The result is settings that the live fleet c
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.logs.parts import Part, assign, parts_of
-from ifdd_ros.logs.presets import PRESETS, ROLES, fitting
+from ifdd_ros.logs.presets import MODES, OVER_SEA, PRESETS, ROLES, fitting
 from ifdd_ros.logs.spool import Spool
 from ifdd_ros.logs.verdicts import decoded
 from ifdd_ros.settings import Settings, stacks
 from ifdd_ros.settings.site import Aircraft, lay_out
 from ifdd_ros.settings.sources import PRESET, BatterySource
+from ifdd_ros.vehicle.readings import Mode
+from ifdd_ros.vehicle.sources import mode_reader
 
 # What describes the pack itself, and so holds whichever log reports it.
 _OF_THE_PACK = ("reserve", "full", "rebound", "voltage_floor", "voltage_curve", "sag_seconds")
 _NEEDED = {"battery": "fuel", "position": "zone"}
+
+
+class Habits(NamedTuple):
+    """Of one aircraft's logs."""
+
+    sleeps: bool  # They stop while it is disarmed.
+    over_sea: bool  # Its heights do not count from its pad.
+    read_mode: Callable[[Any], Mode | None]
 
 
 @dataclass
@@ -31,9 +41,15 @@ class Mapped:
     settings: Settings
     routes: dict[Channel, set[str]] = field(default_factory=dict)  # To the fleet's topics.
     commands: dict[Channel, int] = field(default_factory=dict)  # To the aircraft's index.
+    modes: dict[Channel, list[int]] = field(default_factory=dict)  # The same.
+    habits: list[Habits] = field(default_factory=list)
     unreported: set[tuple[int, str]] = field(default_factory=set)  # Aircraft and role.
     lacks: list[str] = field(default_factory=list)  # What no step can do without.
     notes: list[str] = field(default_factory=list)  # What was assumed.
+
+    @property
+    def sleeps(self) -> bool:
+        return any(habits.sleeps for habits in self.habits)
 
 
 class _Match(NamedTuple):
@@ -45,7 +61,8 @@ class _Match(NamedTuple):
 class Mapper:
     def __init__(self, settings: Settings, logs: Sequence[Log], spool: Spool) -> None:
         self._settings, self._spool = settings, spool
-        self._on_earth = lay_out(settings.zones)[1] is not None
+        datum = settings.places().datum if settings.posts else lay_out(settings.zones)[1]
+        self._on_earth = datum is not None
         self._mapped = Mapped(settings)
         parts = [
             p for log in logs for p in parts_of(log, filter(spool.holds, log.channels.values()))
@@ -74,7 +91,8 @@ class Mapper:
                 self._mapped.unreported.add((index, role))
                 if role not in _NEEDED:
                     sources[role] = type(getattr(aircraft, role))(topic=None)
-        result = replace(aircraft, **sources)
+        result = self._with_origin(index, replace(aircraft, **sources), parts, "fix" in channels)
+        self._mapped.habits.append(self._habits(index, result, parts))
         for role, routed in channels.items():
             self._route(routed, getattr(result.sources(), role).topic)
         for part in parts:
@@ -82,6 +100,31 @@ class Mapper:
             self._mapped.commands |= dict.fromkeys(part.find(topic), index)
         self._note_missing(result, [role for role in (*ROLES, "fix") if role not in channels])
         return result
+
+    def _with_origin(
+        self, index: int, aircraft: Aircraft, parts: Sequence[Part], fixed: bool
+    ) -> Aircraft:
+        """An autopilot counts from where it was switched on. On a watch, that is its pad."""
+        own_frame = aircraft.has_own_frame or any(part.log.boot_clock for part in parts)
+        own_frame |= any(part.log.kind == "tlog" for part in parts)
+        placed = aircraft.origin or aircraft.shared_frame or (fixed and self._on_earth)
+        if not self._settings.posts or not own_frame or placed:
+            return aircraft
+        if aircraft.sources().position.frame == "geodetic" or not parts:
+            return aircraft
+        self._mapped.notes.append(f"{aircraft.name}: its origin is taken to be its pad")
+        return replace(aircraft, origin=self._settings.places().pads[index])
+
+    def _habits(self, index: int, aircraft: Aircraft, parts: Sequence[Part]) -> Habits:
+        stack = aircraft.sources()
+        read = mode_reader(stack.mode, aircraft.hardware_id)
+        for part in parts:
+            topic, read = MODES.get(part.log.kind, (stack.mode.topic, read))
+            for channel in part.find(topic, aircraft):
+                self._mapped.modes.setdefault(channel, []).append(index)
+        over_sea = (stack.position.fields or ("",))[-1] in OVER_SEA
+        over_sea |= any("alt" in part.log.headings for part in parts)  # From ulog2csv.
+        return Habits(any(part.log.boot_clock for part in parts), over_sea, read)
 
     def _matches(self, part: Part, aircraft: Aircraft, role: str) -> list[_Match]:
         """The part's channels for a role, each with the source that reads it."""
@@ -100,7 +143,8 @@ class Mapper:
         if not usable:
             if options:
                 self._mapped.lacks.append(
-                    f"{aircraft.name}: {part.label} gives latitude and longitude, and no zone does"
+                    f"{aircraft.name}: {part.label} gives latitude and longitude, and no"
+                    f" {'post' if self._settings.posts else 'zone'} does"
                 )
             return [_Match(part, named, written)] if named else []
         channel, preset = usable[0]

@@ -7,6 +7,7 @@ from typing import Any
 
 from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.settings.sources import LOGGED, BatterySource, HealthSource, PositionSource, Source
+from ifdd_ros.vehicle.readings import Mode
 
 ROLES = ("battery", "position", "motor", "camera")
 # A field counts only if some message of the log shows that it is in use.
@@ -40,14 +41,18 @@ def _battery(
 
 
 def _position(
-    topic: str, frame: Any, *fields: str, scale: float = 1, valid: tuple[str, ...] = ()
+    topic: str,
+    frame: Any,
+    *fields: str,
+    scale: tuple[float, ...] = (1.0, 1.0, 1.0),
+    valid: tuple[str, ...] = (),
 ) -> PositionSource:
     return PositionSource(
         topic,
         LOGGED,
         frame=frame,
         fields=fields,
-        scale=(scale, scale, 1.0),
+        scale=scale,
         valid=valid,
         status_field=None,
     )
@@ -63,8 +68,9 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
         "battery": (_battery("battery_status", "remaining", "voltage_v", valid=("connected",)),),
         "position": (
             *(
-                _position("vehicle_global_position", "geodetic", "lat", "lon", valid=valid)
+                _position("vehicle_global_position", "geodetic", "lat", "lon", *up, valid=valid)
                 for valid in (("lat_lon_valid",), ())  # Older firmware logs only valid ones.
+                for up in (["alt"], [])
             ),
             _position("vehicle_local_position", "ned", "x", "y", "z", valid=("xy_valid",)),
         ),
@@ -76,7 +82,14 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
             for field in ("battery_remaining", None)
         ),
         "position": (
-            _position("GLOBAL_POSITION_INT", "geodetic", "lat", "lon", scale=1e7),
+            _position(
+                "GLOBAL_POSITION_INT",
+                "geodetic",
+                "lat",
+                "lon",
+                "relative_alt",
+                scale=(1e7, 1e7, 1e3),
+            ),
             _position("LOCAL_POSITION_NED", "ned", "x", "y", "z"),
         ),
         "motor": (_flag("SYS_STATUS", "motors_ok"),),
@@ -87,7 +100,11 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
             *(_battery(topic, None, "Volt") for topic in ("BAT", "CURR")),
         ),
         "position": (
-            *(_position(topic, "geodetic", "Lat", "Lng") for topic in ("POS", "GPS")),
+            *(
+                _position(topic, "geodetic", "Lat", "Lng", *up)
+                for topic in ("POS", "GPS")
+                for up in (["RelHomeAlt"], ["RelAlt"], ["Alt"], [])
+            ),
             *(_position(topic, "ned", "PN", "PE", "PD") for topic in ("XKF1", "NKF1", "EKF1")),
         ),
     },
@@ -105,6 +122,30 @@ PRESETS: dict[str, dict[str, tuple[Source, ...]]] = {
     },
 }
 
+OVER_SEA = "alt", "Alt"  # Heights that do not count from the pad.
+_COPTER = {2: "ALT_HOLD", 3: "AUTO", 4: "GUIDED", 5: "LOITER", 6: "RTL", 9: "LAND", 16: "POSHOLD"}
+_PX4 = {2: "POSCTL", 3: "MISSION", 4: "HOLD", 5: "RTL", 14: "OFFBOARD", 17: "TAKEOFF", 18: "LAND"}
+_PX4_SENT = {(3, 0): 2, (4, 4): 3, (4, 3): 4, (4, 5): 5, (6, 0): 14, (4, 2): 17, (4, 6): 18}
+_ARDUPILOT, _PX4_AUTOPILOT = 3, 12  # In a heartbeat.
+
+
+def _mode(names: dict[int, str], number: int) -> Mode:
+    name = names.get(number, str(number))
+    return Mode(name in ("GUIDED", "OFFBOARD"), None, name)
+
+
+def _heartbeat(message: Any) -> Mode | None:
+    number = message.custom_mode
+    if message.autopilot == _PX4_AUTOPILOT:
+        return _mode(_PX4, _PX4_SENT.get((number >> 16 & 0xFF, number >> 24), number))
+    return _mode(_COPTER, number) if message.autopilot == _ARDUPILOT else None
+
+
+MODES: dict[str, tuple[str, Callable[[Any], Mode | None]]] = {
+    "tlog": ("HEARTBEAT", _heartbeat),
+    "dataflash": ("MODE", lambda message: _mode(_COPTER, message.Mode)),
+    "ulog": ("vehicle_status", lambda message: _mode(_PX4, message.nav_state)),
+}
 
 Sample = Callable[[Channel], Iterator[Any]]  # Decodes messages from all through a log.
 
@@ -128,5 +169,6 @@ def _has_fields(log: Log, channel: Channel, preset: Any, sample: Sample) -> bool
     if log.kind == "csv":
         present = set(names) <= set(channel.type_name.split(", "))
     else:
-        present = all(hasattr(next(sample(channel), None), name) for name in names)
+        first, places = next(sample(channel), None), getattr(preset, "fields", ())
+        present = all(hasattr(first, name) for name in (*names, *places))
     return present and (field not in _IN_USE or any(map(_IN_USE[field], sample(channel))))

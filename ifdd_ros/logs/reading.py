@@ -95,7 +95,7 @@ def recorded_settings(log: Log) -> Settings | None:
     except (ValueError, RecursionError) as error:
         log.lose(f"its stored settings are unusable: {error}")
         return None
-    return stored if stored and stored.zones else None
+    return stored if stored and (stored.zones or stored.posts) else None
 
 
 def _check_whole(log: Log) -> None:

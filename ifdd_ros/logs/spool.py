@@ -49,6 +49,7 @@ class Spool:
         self._period, self._gap = period, gap
         self._numbers: dict[Channel, int] = {}
         self._logs: dict[Channel, Log] = {}
+        self.moved: dict[Log, int] = {}  # Recordings whose clocks overlap are set apart.
         self._store = store
         self._store.execute("CREATE TABLE messages (channel, time, payload)")
 
@@ -108,15 +109,25 @@ class Spool:
     def index(self) -> None:
         self._store.execute("CREATE INDEX by_channel ON messages (channel)")
 
+    def log_of(self, channel: Channel) -> Log:
+        return self._logs[channel]
+
+    def clock_of(self, channel: Channel, time: int) -> float:
+        """The seconds that its log's own clock showed at a time of ours."""
+        return (time - self.moved.get(self._logs[channel], 0)) / SECOND
+
+    def _shift(self, channel: Channel) -> int:
+        return self._logs[channel].shift + self.moved.get(self._logs[channel], 0)
+
     def of(self, channel: Channel) -> Iterator[tuple[int, bytes]]:
         """One channel's times and payloads, in the log's order."""
         query = "SELECT time + ?, payload FROM messages WHERE channel = ? ORDER BY rowid"
-        return self._store.execute(query, (self._logs[channel].shift, self._numbers[channel]))
+        return self._store.execute(query, (self._shift(channel), self._numbers[channel]))
 
     def span(self, channel: Channel) -> tuple[int, int]:
         query = "SELECT min(time), max(time) FROM messages WHERE channel = ?"
         first, last = self._store.execute(query, (self._numbers[channel],)).fetchone()
-        return first + self._logs[channel].shift, last + self._logs[channel].shift
+        return first + self._shift(channel), last + self._shift(channel)
 
     def holds(self, channel: Channel) -> bool:
         return channel in self._numbers and any(self.of(channel))
@@ -133,7 +144,7 @@ class Spool:
         self._store.execute("CREATE TABLE shifts (channel INTEGER PRIMARY KEY, shift)")
         self._store.executemany(
             "INSERT INTO shifts VALUES (?, ?)",
-            ((number, self._logs[channel].shift) for number, channel in by_number.items()),
+            ((number, self._shift(channel)) for number, channel in by_number.items()),
         )
         for time, number, payload in self._store.execute(
             "SELECT CAST(time + shift AS INTEGER) AS shifted, channel, payload"

@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-COMMAND_NAMES = "retreat", "loiter", "advance"
 GAP = "a gap in the log"
 END = "the log ends"
 _MAX_REASONS = 200
@@ -40,6 +39,7 @@ class Account:
     inferred: int = 0
     covered: int = 0
     reward: float = 0.0
+    people_saved: int = 0  # In Rescue, in usable steps or not.
     dropped: Counter[str] = field(default_factory=Counter)
 
     def use(self, step: Step, covered: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.serialization import deserialize_message
 
 from ifdd_ros.logs.cdr import quickened
-from ifdd_ros.logs.definitions import type_name_of
+from ifdd_ros.recording.definitions import type_name_of
 
 
 def is_stamped(kind: Any) -> bool:

@@ -28,7 +28,9 @@ def test_every_format_gives_the_flight(kind, samples, tmp_path):
     assert [step.flown for step in steps] == [None, *FLOWN]
     summary = mission.summary()
     assert (summary["transitions"], summary["inferred"], summary["dropped"]) == (8, 8, {})
-    assert (summary["coverage"], summary["total_reward"]) == (3 / 8, 3 * 20 - 13)
+    assert (summary["step_coverage"], summary["total_reward"]) == (3 / 8, 3 * 20 - 13)
+    # Both are within their radii from 24.7 s to 50.3 s, and the first leaves base at 1 s.
+    assert summary["coverage"] == pytest.approx(25.6 / 79, abs=0.005)
 
 
 def test_files_of_single_aircraft_merge_on_gps_time(tmp_path):
@@ -48,7 +50,7 @@ def test_clocks_from_power_on_need_an_offset(cli, config, tmp_path):
     ]
     assert "--offset uav2=SECONDS" in cli("inspect", *logs, "--config", config, code=2)
     found = cli("inspect", *logs, "--config", config, "--offset", "uav2=63")
-    assert (found["transitions"], found["coverage"]) == (8, 3 / 8)
+    assert (found["transitions"], found["step_coverage"]) == (8, 3 / 8)
 
 
 @pytest.mark.parametrize("prefix", ["/sim/uav{}/", "/"])

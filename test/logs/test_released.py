@@ -15,7 +15,6 @@ RESULTS = json.loads((RELEASED / "results.json").read_text())
 def test_a_released_recording_opens_whole_and_teaches_the_same(cli, name, tmp_path):
     bag, then, out = RELEASED / name, RESULTS[name], tmp_path / "out.npz"
     found = cli("inspect", bag)
-    found.setdefault("step_coverage", found["coverage"])
     assert not found["damaged"]
     assert {key: found[key] for key in then["inspect"]} == then["inspect"]
     found = cli("replay", bag, "--out", out, "--set", "control.rehearse=false")

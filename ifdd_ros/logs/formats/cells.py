@@ -12,8 +12,8 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
 
+from ifdd_ros.fleet.goals import COMMAND_NAMES
 from ifdd_ros.logs.log import MAX_TIME, SECOND
-from ifdd_ros.logs.steps import COMMAND_NAMES
 
 EMPTY = math.inf  # The value of an empty cell.
 UNKNOWN = ("nan", "n/a", "na", "#n/a", "null", "none", "unknown", "-", "?")

@@ -1,0 +1,28 @@
+"""The fleet at one moment of a log, whether from the server's snapshots or from readings."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ifdd_ros.settings.geodesy import Point
+
+
+class Trouble(NamedTuple):
+    code: str  # As in a snapshot's reasons.
+    text: str
+
+
+class Standing(NamedTuple):
+    """One aircraft. It opens as a `Sighting` does."""
+
+    position: Point | None  # None while it is not known.
+    airborne: bool
+    motor: bool | None  # None where nothing monitors it.
+    camera: bool | None
+    charge: float | None
+    age: float  # Of its position, in seconds.
+    trouble: Trouble | None  # Why it is out, apart from its motor and camera.
+    # Only the server knows these:
+    why: str = ""  # It has its goal.
+    post: str | None = None  # Where it is sent, or booked for.
+    leave_at: float | None = None

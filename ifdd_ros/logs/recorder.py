@@ -1,3 +1,0 @@
-"""Moved."""
-
-from ifdd_ros.recording.recorder import Recorder as Recorder

@@ -1,8 +1,8 @@
 """Coverage by the clock in continuous flight, through the real fleet and onboard code.
 
-  continuous.py plan SITE...    each watch, beside what `plan` says of it
-  continuous.py wrong SITE...   the fleet is told endurances, speeds or turnaround that are 25% out
-  continuous.py games           PST, under the rule and under trained policies
+continuous.py plan SITE...    each watch, beside what `plan` says of it
+continuous.py wrong SITE...   the fleet is told endurances, speeds or turnaround that are 25% out
+continuous.py games           PST, under the rule and under trained policies
 """
 
 import argparse
@@ -21,7 +21,6 @@ from ifdd_ros import settings as mission_file
 from ifdd_ros.policy import checkpoint, watch_scoring, watch_training
 from ifdd_ros.policy.agent import BY_RULE, GREEDY
 from ifdd_ros.policy.dispatcher import Dispatcher
-from ifdd_ros.policy.watch_policy import WatchAgent
 from ifdd_ros.settings.simulation import ON
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
@@ -90,7 +89,10 @@ def beside_the_plan(args):
         row(
             *(Path(path).stem, spread(plan.coverage), spread(one["coverage"] for one in flights)),
             *(len(flights), f"{plan.summary()['gaps']:.1f}"),
-            *(f"{statistics.mean(f[key] for f in flights):.1f}" for key in ("later_gaps", "failures")),
+            *(
+                f"{statistics.mean(f[key] for f in flights):.1f}"
+                for key in ("later_gaps", "failures")
+            ),
             *harm(flights),
         )
 

@@ -4,26 +4,32 @@ import argparse
 import contextlib
 import statistics
 import sys
+import traceback
 from collections import Counter
 from multiprocessing import get_context
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
-from fault_missions import FaultMission
+from fault_missions import DOUBTS, FaultMission, Outcome
 
 
 def mission(seed):
-    return FaultMission(seed).run()
+    try:
+        outcome = FaultMission(seed).run()
+    except Exception:
+        outcome = Outcome(seed, "unknown", [], {"raised": traceback.format_exc(-2)})
+    for harm, words in outcome.harms.items():
+        print(f"seed {seed}, {outcome.mission}, {harm}: {words}", flush=True)
+    return outcome
 
 
 def tell(seed):
     """One mission, event by event."""
     flown, last = FaultMission(seed), {}
-    step, world = flown.step, flown.world
+    world = flown.world
 
-    def telling():
-        step()
+    def telling(_):
         while flown.fleet.events:
             print(f"{world.time:6.0f} server: {flown.fleet.events.popleft().text}")
         for craft, radio, member in zip(
@@ -41,7 +47,7 @@ def tell(seed):
                     f"{' dodges' * state[5]} -> {goal.place} ({goal.reason}) {state[3] or ''}"
                 )
 
-    flown.step = telling
+    flown.watchers.append(telling)
     print(flown.content, flown.run(), sep="\n")
 
 
@@ -58,10 +64,9 @@ def summarise(outcomes):
     print(f"closest two that we commanded: {min(one.closest for one in outcomes):.2f} separations")
     print(f"worst position given as known: {max(one.worst_error for one in outcomes):.1f} m out")
     harms = Counter(harm for one in outcomes for harm in one.harms)
-    print(f"missions with harm: {dict(harms) or 'none'}")
-    for one in outcomes:
-        for harm, words in one.harms.items():
-            print(f"  seed {one.seed}, {one.mission}, {harm}: {words}")
+    doubts = {doubt: harms.pop(doubt, 0) for doubt in DOUBTS}
+    print(f"missions with keep-out areas: {sum(one.keep_outs > 0 for one in outcomes):,}")
+    print(f"missions with harm: {dict(harms) or 'none'}; with doubts: {doubts}")
     return bool(harms)
 
 

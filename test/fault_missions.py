@@ -3,25 +3,38 @@
 import copy
 import math
 import random
+import tempfile
+from contextlib import closing
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import SimpleNamespace
 
 from ifdd_ros import settings as mission_file
 from ifdd_ros.fleet.core import Fleet
 from ifdd_ros.fleet.simulated import People, SimulatedFleet
 from ifdd_ros.missions.sortie import Sortie
+from ifdd_ros.server.memory import Memory
 from ifdd_ros.settings.simulation import FAULT_KINDS
+from ifdd_sim.ground import Job
 from ifdd_sim.world import Flight
 from random_sites import random_site
 
-MISSION_SECONDS, LANDING_SECONDS = 720, 400
+MISSION_SECONDS, LANDING_SECONDS = 600, 400
 KNOWN_METRES = 30
 GRACE_SECONDS = 5
+FALSE_SECONDS = 8  # for which the server may go on saying that a target is covered
+STRANDED_SECONDS = 150  # for which a sound aircraft may be out, while people do as they are asked
 ENDINGS = {"home": "resume", "hold": "resume", "take_out": "let_back"}
+UNFORESEEN = "cliff", "weak_pack", "stuck_gauge", "false_full", "takeover", "failsafe"
+# These are no harm in themselves, as some faults leave no choice. Each is worth a look.
+DOUBTS = "under reserve", "false cover", "stranded"
 
 
 class Rig:
-    """`world` is the truth. The server and the nodes may be `told` other settings."""
+    """`world` is the truth. The server and the nodes may be `told` other settings.
+
+    After each `step`, `messages` are those that reached the server, and `watchers` are called.
+    """
 
     def __init__(
         self, settings, pilot=lambda settings: None, tick=1.0, told=None, look_seconds=4.0
@@ -31,39 +44,49 @@ class Rig:
         self.simulated = SimulatedFleet(self.world, tick, told)
         self.fleet = Fleet(self.settings, pilot(self.settings))
         self.people = People(self.world, lambda order, name: self.fleet.order(order, name))
-        self.decisions, self._pilot = [], pilot
-        self._look_seconds, self._looked = look_seconds, -math.inf
+        self.decisions, self.messages, self.watchers = [], [], []
+        self.replaced = {}  # a topic's message, in place of the simulator's; None silences it
+        self._pilot, self._look_seconds, self._looked = pilot, look_seconds, -math.inf
 
     def step(self):
         fleet, world, messages = self.fleet, self.world, self.simulated.advance()
         topics, now = fleet.topics, world.time
+        if self.replaced:
+            messages = [(t, m) for t, sent in messages if (m := self.replaced.get(t, sent))]
         for topic, message in messages:
             if topic in topics:
                 fleet.receive(topic, message, now)
         if decision := fleet.tick(now):
             self.decisions.append(decision)
         for index, order in enumerate(fleet.wire):
-            if order:
-                self.simulated.hear(index, order)
+            self.simulated.hear(index, order)
         if now - self._looked >= self._look_seconds:
             self._looked = now
             self.people.read(fleet.snapshot())
+        self.messages = messages
+        for watcher in self.watchers:
+            watcher(decision)
 
     def restart(self, settings, seconds=0.0):
         """The server is killed, and starts again after a while with this file."""
-        old, end = self.fleet, self.world.time + seconds
-        while self.world.time < end:
-            self.simulated.advance()
-        self.fleet = Fleet(settings, self._pilot(settings))
-        self.fleet.desk.standing = old.desk.standing
-        for a, b in zip(old.members, self.fleet.members, strict=True):
-            b.availability.grounded = a.availability.grounded
+        with tempfile.TemporaryDirectory() as folder:
+            with closing(Memory(Path(folder), self.fleet)) as memory:
+                memory.remember()
+            for _ in range(math.ceil(seconds / self.tick)):
+                self.simulated.advance()
+            self.fleet = Fleet(settings, self._pilot(settings))
+            with closing(Memory(Path(folder), self.fleet)) as memory:
+                memory.recall()
 
     def fly(self, seconds, until=lambda: False):
         end = self.world.time + seconds
         while self.world.time < end and not until():
             self.step()
         return self
+
+    @property
+    def all_down(self):
+        return not any(craft.body.airborne for craft in self.world.fleet)
 
 
 @dataclass
@@ -80,6 +103,7 @@ class Outcome:
     sorties: int = 0
     seconds: float = 0.0
     coverage: float = 0.0
+    keep_outs: int = 0
 
 
 class FaultMission(Rig):
@@ -93,18 +117,21 @@ class FaultMission(Rig):
         for link in self.simulated.links:  # a modeless stack may ignore the feed-forward
             link.feeds_velocity = content["aircraft"][0].get("stack") != "standard" or seed % 3 > 0
         faults = draw_faults(settings, chance) if faults is None else faults
-        self.outcome = Outcome(seed, settings.mission.name, faults)
+        self.outcome = Outcome(
+            seed, settings.mission.name, faults, keep_outs=len(settings.keep_out)
+        )
         self._due = sorted(faults, key=lambda fault: -fault[0])
         self._grounding = {}  # each order that forbids a launch -> (aircraft or None, since)
         self._standing = [True] * len(settings.aircraft)
         self._cut = [-math.inf] * len(settings.aircraft)  # when each last could not hear
+        self._since = {}  # each doubt that must last to count -> when it began
 
     def run(self, seconds=MISSION_SECONDS):
         world, outcome = self.world, self.outcome
         self.fly(seconds)
         self._due.clear()
         self._order("home")
-        self.fly(LANDING_SECONDS, lambda: not any(craft.body.airborne for craft in world.fleet))
+        self.fly(LANDING_SECONDS, lambda: self.all_down)
         truth, closest = world.truth, world.truth.approaches.commanded
         outcome.closest = closest.metres / world.air.separation
         for harm, found in {
@@ -136,9 +163,46 @@ class FaultMission(Rig):
             standing = not craft.body.airborne
             if self._standing[index] and not standing and craft.commanded:
                 self._judge_launch(index, craft)
+            elif standing and not self._standing[index]:
+                self._judge_landing(index, craft)
             self._standing[index] = standing
             if craft.dry:
                 self._harm("dry", craft, "")
+            self._judge_absence(index, craft)
+        self._judge_cover()
+
+    def _lasts(self, key, holds, seconds):
+        if not holds:
+            self._since.pop(key, None)
+        return holds and self.world.time - self._since.setdefault(key, self.world.time) > seconds
+
+    def _judge_landing(self, index, craft):
+        ailing = any(fault[1] == index and fault[2] in UNFORESEEN for fault in self.outcome.faults)
+        reserve = self.fleet.members[index].view.pack.reserve
+        if craft.pack.charge < reserve and not ailing:
+            self._harm("under reserve", craft, f"with {craft.pack.charge:.1%}")
+
+    def _judge_absence(self, index, craft):
+        out = self.fleet.members[index].view.out
+        idle = out and self.world.ground.stands[index].job is Job.NONE and not craft.faults
+        wanted = idle and craft.name not in self._grounding and self._right_file
+        if self._lasts(index, wanted, STRANDED_SECONDS):
+            self._harm("stranded", craft, str(out))
+
+    def _judge_cover(self):
+        said, truth = self.fleet.coverage.covered, self.world.truth.coverage.covered
+        false = said != truth and any(said[name] > truth[name] for name in truth)
+        if self._lasts("cover", false and self._monitored, FALSE_SECONDS):
+            self.outcome.harms.setdefault("false cover", f"at {self.world.time:.0f} s")
+
+    @property
+    def _right_file(self):
+        return self.fleet.site.filed.settings is self.settings
+
+    @property
+    def _monitored(self):
+        pairs = zip(self.fleet.estimates, self.world.fleet, strict=True)
+        return all(estimate.camera is not None or craft.camera_ok for estimate, craft in pairs)
 
     def _judge_launch(self, index, craft):
         """An order needs a moment to arrive, and motors that are spooling up a moment to stop."""
@@ -185,7 +249,8 @@ class FaultMission(Rig):
             name = self.chance.choice(list(self.settings.posts))
             east, north, up = self.fleet.site.places[name].centre
             east, north = (value + self.chance.uniform(-150, 150) for value in (east, north))
-            self.fleet.order("post", name, position=[east, north, up])
+            if self.fleet.order("post", name, position=[east, north, up]).accepted:
+                world.truth.coverage.move(name, (east, north, up))
 
 
 def draw_faults(settings, chance):

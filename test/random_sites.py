@@ -8,7 +8,7 @@ from ifdd_ros.airspace import Airspace
 from ifdd_ros.errors import InputError
 
 MISSIONS = ("watch", "pst", "watch", "rescue")
-STACKS = ("standard", "standard", "mavros", "px4", "ardupilot_dds", "aerostack2")
+STACKS = ("standard", "standard", "mavlink", "mavros", "px4", "ardupilot_dds", "aerostack2")
 DATUM = {"latitude": 45.0, "longitude": 7.0}
 STEP_SECONDS = 60
 
@@ -71,16 +71,34 @@ def _watch(chance):
         "ground": ground,
     }
     _blow(content, chance, min(one["cruise_speed"] for one in aircraft))
-    if chance.random() < 0.3:
-        content["fence"] = {"polygon": [[-600, -600], [600, -600], [600, 600], [-600, 600]]}
-        content["keep_out"] = [_block(posts["post0"]["position"], chance)]
+    if chance.random() < 0.6:
+        _fence_in(content, [post["position"] for post in posts.values()], chance)
     return content
 
 
-def _block(post, chance):
-    """A square across the way to a post."""
-    east, north, half = post[0] / 2, post[1] / 2, chance.uniform(10, 40)
-    return [[east + x * half, north + y * half] for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+def _fence_in(content, places, chance):
+    """A tight fence, at times with a ceiling, and ragged areas across the ways to the places."""
+    (west, east), (south, north) = (
+        (min(0, *axis) - chance.uniform(60, 150), max(0, *axis) + chance.uniform(60, 150))
+        for axis in list(zip(*places, strict=True))[:2]
+    )
+    content["fence"] = {"polygon": [[west, south], [east, south], [east, north], [west, north]]}
+    if chance.random() < 0.5:
+        content["fence"]["ceiling"] = max(place[2] for place in places) + chance.randint(25, 60)
+    content["keep_out"] = []
+    for x, y, _ in chance.choices(places, k=chance.randint(1, 3)):
+        share, size, corners = (
+            chance.uniform(0.4, 0.7),
+            chance.uniform(15, 70),
+            chance.randint(3, 8),
+        )
+        centre, turn = (x * share, y * share), chance.random()
+        content["keep_out"].append(
+            [
+                _towards(centre, chance, size / 3, size, 0, turn + math.tau * corner / corners)[:2]
+                for corner in range(corners)
+            ]
+        )
 
 
 def _pst(chance):
@@ -139,13 +157,16 @@ def _blow(content, chance, cruise):
 def _equip(content, chance):
     """One stack for all, with health topics, and half the time with a satellite fix."""
     stack = chance.choice(STACKS)
-    for one in content["aircraft"]:
+    for index, one in enumerate(content["aircraft"]):
         one["stack"] = stack
+        if stack == "mavlink":  # which the simulator's own onboard logic never opens
+            one["connection"] = f"tcp:127.0.0.1:{5760 + 10 * index}"
+            continue
         if stack != "standard":
             one["camera"] = {"topic": "health"}
         if stack not in ("standard", "px4"):
             one["motor"] = {"topic": "health", "name": "motor", "keys": []}
-    if stack == "ardupilot_dds" or chance.random() < 0.5:
+    if stack in ("mavlink", "ardupilot_dds") or chance.random() < 0.5:
         anchor = content["aircraft"][0].get("pad") or content["zones"]["base"]
         anchor |= DATUM
     if stack not in ("standard", "aerostack2"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ifdd_ros.airspace import Airspace
+from ifdd_ros.airspace.fence import Fence
 from ifdd_ros.coverage import Coverage, Sighting
 from ifdd_ros.settings import Settings
 from ifdd_sim.craft import Craft
@@ -68,15 +69,49 @@ def _least(a: Craft, b: Craft, seconds: float) -> float:
     return math.hypot(x - u * ago, y - v * ago, z - w * ago)
 
 
+class Bounds:
+    """Counts each time that a commanded aircraft crosses the fence, between ticks too."""
+
+    def __init__(self, fence: Fence, fleet: Sequence[Craft]) -> None:
+        from shapely import geometry
+
+        self.breaches, self._geometry, self._fleet = 0, geometry, fleet
+        self._ceiling = math.inf if fence.ceiling is None else fence.ceiling
+        self._allowed = geometry.Polygon(fence.outline or geometry.box(-1e7, -1e7, 1e7, 1e7))
+        for area in fence.keep_out:
+            self._allowed -= geometry.Polygon(area)
+        self._edges = self._allowed.boundary
+        self._last = [craft.body.position for craft in fleet]
+        self._clear = [0.0] * len(fleet)  # metres that it may fly before it could meet an edge
+        self._outside = [False] * len(fleet)
+
+    def update(self) -> None:
+        for index, craft in enumerate(self._fleet):
+            last, at = self._last[index], craft.body.position
+            self._last[index] = at
+            self._clear[index] -= math.dist(last, at)
+            outside = at[2] > self._ceiling
+            if self._clear[index] <= 0 and craft.body.airborne:
+                leg = self._geometry.LineString((last[:2], at[:2]))
+                outside = outside or not self._allowed.covers(leg)
+                self._clear[index] = 0.0 if outside else self._edges.distance(leg)
+            self.breaches += outside and craft.commanded and not self._outside[index]
+            self._outside[index] = outside
+
+
 class Truth:
     def __init__(self, settings: Settings, air: Airspace, fleet: Sequence[Craft]) -> None:
         self.coverage = Coverage(settings, kept_gaps=10_000)
         self.approaches = Approaches(fleet)
-        self.sorties = self.dry = self.breaches = 0
+        self.bounds = air.fence and Bounds(air.fence, fleet)
+        self.sorties = self.dry = 0
         self.lowest_landing = 1.0  # the least charge with which anybody touched down
-        self._fleet, self._air = fleet, air
+        self._fleet = fleet
         self._aloft = [False] * len(fleet)
-        self._outside = [False] * len(fleet)
+
+    @property
+    def breaches(self) -> int:
+        return self.bounds.breaches if self.bounds else 0
 
     def update(self, now: float, seconds: float) -> None:
         sightings = []
@@ -89,10 +124,8 @@ class Truth:
                 self.dry += craft.dry
                 if not aloft:
                     self.lowest_landing = min(self.lowest_landing, craft.pack.charge)
-            if aloft and self._air.fence and craft.commanded:
-                outside = not self._air.allows(craft.body.position)
-                self.breaches += outside and not self._outside[index]
-                self._outside[index] = outside
+        if self.bounds:
+            self.bounds.update()
         self.coverage.update(now, sightings)
         self.approaches.update(now, seconds)
 

@@ -5,7 +5,8 @@ from types import SimpleNamespace as Fields
 import yaml
 
 from ifdd_ros import settings as mission_file
-from ifdd_ros.fleet.loop import Fleet
+from ifdd_ros.fleet.core import Fleet
+from ifdd_ros.vehicle.track import Track
 
 CENTRES = {"base": (0, 0, 0), "refuel": (50, 0, 0), "relay": (400, 0, 40), "target": (800, 0, 40)}
 ZONES = {
@@ -27,6 +28,17 @@ def site(uavs=2, first=None, mission=None, zones=ZONES, **control):
     aircraft[0] |= first or {}
     mission = {"uavs": uavs} | (mission or {})
     return {"mission": mission, "control": control, "zones": zones, "aircraft": aircraft}
+
+
+def watch(uavs=3, each=None, **sections):
+    """A watch's mission file as a dict. `each` is more of every aircraft's entry."""
+    one = {"endurance_minutes": 6, "cruise_speed": 10} | (each or {})
+    return {
+        "mission": {"name": "watch", "hours_between_failures": 1e6},
+        "posts": {"gate": {"position": [300, 0, 30]}},
+        "ground": {"turnaround_minutes": 0.5},
+        "aircraft": [{"name": f"uav{i + 1}", "pad": [0, 10 * i, 0]} | one for i in range(uavs)],
+    } | sections
 
 
 def write(folder, content):
@@ -73,6 +85,10 @@ class Scripted:
     def redirect(self, rows):
         return self.commands
 
+    def taught(self, index=0):
+        """The rows that it has learned of one aircraft, but for those of its absence."""
+        return [rows[index] for rows, _ in self.lessons if rows[index][0] >= 0]
+
 
 class Rig:
     """`messages` maps each topic to what is sent on every tick: a message, a function of the
@@ -88,10 +104,18 @@ class Rig:
             self.messages[f"{one.name}/health"] = health()
 
     def put(self, name, where=None, fuel=None):
+        """As if it had flown there: a pose in `messages` alone would be a leap."""
         if where is not None:
             self.messages[f"{name}/pose"] = pose(CENTRES.get(where, where))
+            self.carry(name)
         if fuel is not None:
-            self.messages[f"{name}/battery"] = battery(min(1.0, charge(fuel)))
+            share = min(1.0, charge(fuel))
+            self.messages[f"{name}/battery"] = battery(share, voltage=14 + 2.8 * share)
+        return self
+
+    def carry(self, name):
+        locator = self.fleet.estimators[int(name.removeprefix("uav")) - 1].locator
+        locator.track = Track(locator.frame, self.settings.control.stale_seconds / 4)
         return self
 
     def tick(self):
@@ -118,5 +142,15 @@ class Rig:
 
     def order(self, index=0):
         """The command and the goal's zone."""
-        order = self.fleet.orders[index]
-        return order.command, None if order.zone is None else self.fleet.site.names[order.zone]
+        member = self.fleet.members[index]
+        return member.command(self.fleet.site), member.view.goal.place
+
+    def seen(self, index=0):
+        return self.fleet.snapshot().aircraft[index].seen
+
+    def out(self, index=0):
+        """In words; empty while the mission has it."""
+        return str(self.fleet.out[index] or "")
+
+    def problem(self, index=0):
+        return str(self.fleet.estimates[index].problem or "")

@@ -1,8 +1,9 @@
 import pytest
 
-from ifdd_ros.fleet.status import ERROR, OK, WARN, LatencyJudge
+from ifdd_ros.server.diagnostics import LatencyJudge
 from ifdd_ros.server.latency import Latency, Window
 from ifdd_ros.settings.site import Levels
+from ifdd_ros.vehicle.reasons import ERROR, OK, WARN
 
 
 def test_percentiles_are_of_the_latest_samples():

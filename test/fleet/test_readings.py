@@ -21,17 +21,13 @@ from fleet_rig import (
     pose,
     status,
 )
-from ifdd_ros.fleet.status import fleet_reports
+from ifdd_ros.server.diagnostics import fleet_reports
 from ifdd_ros.settings.geodesy import Datum
 from ifdd_ros.settings.site import Levels
 
 
 def flying(**first):
     return Rig(Scripted(LOITER, LOITER), first=first).put("uav1", "target", 9)
-
-
-def first(rig):
-    return rig.fleet.aircraft[0]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +59,8 @@ def test_unknown_fuel_is_neither_empty_nor_full(message, where, order):
     rig.messages["uav1/battery"] = message
     assert rig.run(70).order() == order
     assert {decision.state[0][0] for decision in rig.decisions} == {-1}
-    assert not rig.pilot.lessons
+    assert not rig.pilot.taught(0)
+    assert len(rig.pilot.taught(1)) == 3  # one that is out does not stop the learning
 
 
 def test_a_declared_scale_is_kept_to():
@@ -71,16 +68,16 @@ def test_a_declared_scale_is_kept_to():
     rig.messages["uav1/battery"] = battery(86.34)
     assert rig.tick().state[0][1] == 8
     rig.messages["uav1/battery"] = battery(0.9)
-    assert rig.tick().state[0][1] == 0
+    assert rig.run(3).seen().fuel == 0
 
 
 def test_a_wrong_scale_is_named_and_no_later_value_is_believed():
     rig = flying()
     for percentage in (86.34, 0.9):
         rig.messages["uav1/battery"] = battery(percentage)
-        assert "set aircraft[0].battery.scale" in first(rig.run(5)).problem
-    rig.fleet.let_back("uav1")
-    assert first(rig.run(1)).problem == ""
+        assert "set aircraft[0].battery.scale" in rig.run(5).problem()
+    rig.fleet.order("let_back", "uav1")
+    assert rig.run(1).problem() == ""
 
 
 def test_a_voltage_floor_outranks_the_percentage_but_a_short_sag_does_not():
@@ -88,20 +85,29 @@ def test_a_voltage_floor_outranks_the_percentage_but_a_short_sag_does_not():
     rested = rig.messages["uav1/battery"]
     rig.messages["uav1/battery"] = sagging = battery(1.0, voltage=13.5)
     rig.run(1.5).messages["uav1/battery"] = rested
-    assert first(rig.run(1)).fuel == 9
+    assert rig.run(1).seen().fuel == 9
     rig.messages["uav1/battery"] = sagging
-    assert (first(rig.run(2.5)).fuel, rig.order()) == (0, (RETREAT, "refuel"))
+    assert (rig.run(2.5).seen().fuel, rig.order()) == (0, (RETREAT, "refuel"))
     rig.put("uav1", "refuel").messages["uav1/battery"] = battery(1.0, voltage=14.3)
-    assert first(rig.run(5)).fuel == 0  # it has only rebounded
+    assert rig.run(5).seen().fuel == 0  # it has only rebounded
     rig.messages["uav1/battery"] = battery(1.0, voltage=16.7)
-    assert first(rig.run(0.5)).fuel == 10
+    assert rig.run(0.5).seen().fuel == 10
 
 
 def test_fuel_rises_only_with_a_fresh_pack_on_a_pad():
     rig = flying().put("uav1", fuel=5.9).run(1)
-    assert first(rig.put("uav1", fuel=10).run(1)).fuel == 5
-    assert first(rig.put("uav1", "refuel", 6.5).run(1)).fuel == 5
-    assert first(rig.put("uav1", fuel=10).run(1)).fuel == 10
+    assert rig.put("uav1", fuel=10).run(1).seen().fuel == 5
+    assert rig.put("uav1", "refuel", 6.5).run(5).seen().fuel == 5
+    assert rig.put("uav1", fuel=10).run(1).seen().fuel == 10
+
+
+def test_a_rest_on_the_pad_does_not_excuse_a_thirsty_pack_but_a_fresh_one_does():
+    rig, usual = flying(), 0.075 / 20
+    rig.messages["uav1/battery"] = lambda now: battery(charge(9 - 2 * (now - 100) / 20))
+    thirsty = rig.run(40).fleet.estimates[0].drain
+    assert thirsty == pytest.approx(2 * usual, rel=0.1)
+    assert rig.put("uav1", "refuel", 5).run(100).fleet.estimates[0].drain >= thirsty
+    assert rig.put("uav1", fuel=10).run(5).fleet.estimates[0].drain == pytest.approx(usual)
 
 
 def test_a_stuck_battery_reading_brings_it_home():
@@ -113,10 +119,10 @@ def test_a_stuck_battery_reading_brings_it_home():
 def test_a_frozen_pose_brings_it_home_and_is_not_learned():
     rig = Rig(Scripted(ADVANCE, LOITER)).put("uav1", "relay")
     rig.messages["uav1/battery"] = lambda now: battery(charge(9 - (now - 100) / 20))
-    assert "frozen" in first(rig.run(30)).problem
+    assert "frozen" in rig.run(30).problem()
     assert rig.order() == (RETREAT, "refuel")
-    assert not rig.pilot.lessons
-    assert first(rig.put("uav1", (390, 0, 40)).run(0.5)).problem == ""
+    assert not rig.pilot.taught()
+    assert rig.put("uav1", (390, 0, 40)).run(0.5).problem() == ""
 
 
 @pytest.mark.parametrize(
@@ -133,20 +139,34 @@ def test_a_frozen_pose_brings_it_home_and_is_not_learned():
 def test_old_data_is_told_from_a_clock_that_differs(stamp, problem):
     rig = flying()
     rig.messages["uav1/pose"] = lambda now: pose((800, 0, 40), stamp(now))
-    assert first(rig.run(10)).problem.rpartition(" ")[2] == problem
+    assert rig.run(10).problem().rpartition(" ")[2] == problem
     assert len(rig.decisions) == 1 + bool(problem)
+
+
+def test_two_clocks_may_part_slowly_for_ever():
+    rig = Rig(Scripted(LOITER, LOITER))
+    rig.messages["uav1/pose"] = lambda now: pose((0, 0, 0), now * (1 - 9e-4))
+    assert rig.run(2400).problem() == ""  # by now its stamps are over stale_seconds behind
+    assert {decision.state[0][0] for decision in rig.decisions} == {0}
+
+
+@pytest.mark.parametrize(("silence", "problem"), [(5, ""), (0, "delayed")])
+def test_a_steady_lag_is_a_clock_that_was_set_only_if_it_began_in_a_silence(silence, problem):
+    def message(now):
+        stamp = now if now <= 105 else now - 3 if silence else max(105, now - 3)
+        return None if 105 < now <= 105 + silence else pose((0, 0, 0), stamp)
+
+    rig = Rig()
+    rig.messages["uav1/pose"] = message
+    assert rig.run(40).problem().endswith("delayed")
+    assert rig.run(40).problem().rpartition(" ")[2] == problem
 
 
 def test_it_takes_more_to_leave_a_zone_than_to_enter_it():
     rig = flying()
     places = (772, 776, 772, 769, 772)
-    assert [first(rig.put("uav1", (x, 0, 90)).run(0.5)).zone for x in places] == [
-        None,
-        3,
-        3,
-        None,
-        None,
-    ]
+    zones = [rig.put("uav1", (x, 0, 90)).run(0.5).seen().zone for x in places]
+    assert zones == [None, "target", "target", None, None]
 
 
 def test_the_worst_health_report_wins():
@@ -156,9 +176,9 @@ def test_the_worst_health_report_wins():
     rig.messages["uav1/health"] = Fields(
         status=[status("esc: motor", 1), status("camera", 2), status("camera")]
     )
-    assert (first(rig.run(3)).motor, first(rig).camera) == (True, False)
+    assert (rig.run(3).seen().motor, rig.seen().camera) == (True, False)
     rig.messages["uav1/health"] = Fields(status=[status("motor", 3), status("camera")])
-    assert "STALE" in first(rig.run(0.5)).problem
+    assert "STALE" in rig.run(0.5).problem()
 
 
 def test_health_from_a_flag_and_from_a_topics_age():
@@ -166,15 +186,15 @@ def test_health_from_a_flag_and_from_a_topics_age():
     rig.messages |= {"uav1/ok": Fields(data=True), "uav1/info": Fields()}
     assert rig.tick().state[0][2:] == [1, 1]
     rig.messages |= {"uav1/ok": Fields(data=False), "uav1/info": None}
-    assert (first(rig.run(3)).motor, first(rig).camera, first(rig).problem) == (False, False, "")
+    assert (rig.run(3).seen().motor, rig.seen().camera, rig.problem()) == (False, False, "")
 
 
 def test_a_missing_field_is_named():
-    assert "remaining" in first(flying(battery={"field": "remaining"}).run(1)).problem
+    assert "remaining" in flying(battery={"field": "remaining"}).run(1).problem()
 
 
 def test_origins_apply_to_readings_and_goals_alike():
-    rig = Rig(Scripted(ADVANCE, LOITER), first={"origin": [50, 5, 0]})
+    rig = Rig(Scripted(ADVANCE, LOITER), first={"origin": [50, 5, 0], "shared_frame": True})
     assert [row[0] for row in rig.tick().state] == [1, 0]  # both report (0, 0)
     assert rig.fleet.goal(0) == (350, -5, 40)
 
@@ -205,19 +225,21 @@ def test_zones_in_degrees_measure_each_origin_and_again_after_a_reboot():
     assert rig.fleet.goal(0) == pytest.approx((400, 0, 40), abs=0.1)
     rig.messages |= {"uav2/pose": None, "uav2/fix": None}
     rig.run(5).put("uav2", (0, 0, 0)).run(5)
-    assert "origin is unknown" in rig.fleet.away[1]
+    assert "origin is unknown" in rig.out(1)
     rig.messages["uav2/fix"] = fix(52)  # the crew carried it to the other pad
-    assert rig.run(1).fleet.aircraft[1].zone == 1
+    assert rig.run(1).seen(1).zone == "refuel"
     assert rig.fleet.goal(1) == pytest.approx((-2, 0, 0), abs=0.1)
     rig.messages["uav2/pose"] = noisy((0, 0, 0))
     rig.run(3).messages["uav2/pose"] = noisy((30, 0, 0))  # a reset, with no silence
     assert rig.run(1).fleet.goal(1) == pytest.approx((28, 0, 0), abs=0.1)
 
 
-def mavros(where="target"):
-    rig = Rig(Scripted(LOITER, LOITER), first={"stack": "mavros", "hardware_id": "uas:///uas1"})
+def mavros(where="target", packs=1):
+    first = {"stack": "mavros", "hardware_id": "uas:///uas1", "shared_frame": True}
+    rig = Rig(Scripted(LOITER, LOITER), first=first)
+    both = [battery(0.9, location="id0"), battery(-0.01, location="id1")]
     rig.messages |= {
-        "uav1/mavros/battery": [battery(0.9, location="id0"), battery(-0.01, location="id1")],
+        "uav1/mavros/battery": both[:packs],
         "uav1/mavros/local_position/pose": pose(ZONES[where]["position"]),
         "/diagnostics": system("uas:///uas1", "Ok"),
     }
@@ -236,11 +258,12 @@ def set_mode(rig, mode, armed=True):
 
 
 def test_mavros_picks_its_pack_and_its_own_motor_keys():
-    rig = mavros()
+    rig = mavros(packs=2)
     rig.messages["/diagnostics"] = [system("uas:///uas1", "Ok"), system("uas:///uas2", "Fail")]
     assert rig.next_decision().state[0] == [3, 9, 1, 1]  # the level is no motor flag
     rig.messages["/diagnostics"] = system("uas:///uas1", "Fail")
     assert rig.tick().state[0] == [3, 9, 0, 1]
+    assert "second pack" in str(*rig.fleet.estimators[0].remarks())
 
 
 @pytest.mark.parametrize(("period", "stale_after"), [(0.5, 2), (2, 5)])
@@ -251,8 +274,8 @@ def test_px4s_slow_battery_over_mavros_is_fresh_even_if_a_message_is_lost(period
         None if now % period or now == lost or now > 120 else pack
     )
     rig.run(4)
-    while not first(rig).problem:
-        levels = [r.level for r in fleet_reports(rig.fleet, rig.now, Levels()) if r.name == "uav1"]
+    while not rig.problem():
+        levels = [r.level for r in fleet_reports(rig.fleet, Levels()) if r.name == "uav1"]
         assert levels == [0] or 108 < rig.now < 112 or rig.now > 121
         rig.tick()
     assert rig.now == 120 + stale_after + 0.5
@@ -261,38 +284,47 @@ def test_px4s_slow_battery_over_mavros_is_fresh_even_if_a_message_is_lost(period
 def test_after_a_takeover_it_is_out_until_the_operator_lets_it_back():
     rig = set_mode(mavros(), "AUTO.RTL")
     assert (rig.order(), rig.fleet.goal(0)) == ((None, None), None)
-    rig.messages["uav1/mavros/local_position/pose"] = pose((0, 0, 0))
+    rig.carry("uav1").messages["uav1/mavros/local_position/pose"] = pose((0, 0, 0))
     set_mode(rig, "AUTO.LAND", armed=False).run(5)
     assert set_mode(rig, "OFFBOARD").run(50).order() == (None, None)
-    assert not rig.pilot.lessons
-    rig.fleet.let_back("uav1")
+    assert not rig.pilot.taught()
+    rig.fleet.order("let_back", "uav1")
     assert rig.run(1).order() == (LOITER, "base")
 
 
-def test_a_pack_swap_is_no_takeover_and_moves_the_origin():
+def test_a_pack_swap_is_no_takeover():
     rig = mavros("refuel")
     assert set_mode(rig, "AUTO.LAND").run(3).order() == (None, None)
     set_mode(rig, "AUTO.LAND", armed=False)
     powered = dict(rig.messages)
     rig.messages |= {topic: None for topic in powered if "uav2" not in topic}
-    rig.run(5).messages = powered | {"uav1/mavros/local_position/pose": pose((0.1, 0, 0))}
+    rig.run(5).messages = powered
     set_mode(rig, "POSCTL", armed=False).run(1)
     set_mode(rig, "POSCTL").run(1)
     set_mode(rig, "OFFBOARD")
     rig.pilot.commands = (ADVANCE, LOITER)
     assert rig.next_decision().cut is None
-    assert rig.fleet.goal(0) == pytest.approx((350.1, 0, 40))
+    assert rig.fleet.goal(0) == pytest.approx((400, 0, 40))
+
+
+def test_a_takeover_on_the_pad_that_flies_away_is_not_forgiven_by_a_later_disarming():
+    rig = set_mode(mavros("refuel"), "POSCTL")
+    for at in ((200, 0, 30), (50, 0, 0)):
+        rig.carry("uav1").messages["uav1/mavros/local_position/pose"] = pose(at)
+        rig.run(1)
+    set_mode(set_mode(rig, "POSCTL", armed=False).run(1), "OFFBOARD").run(30)
+    assert "the pilot" in rig.out()
 
 
 def test_an_aircraft_that_wakes_outside_the_pads_stays_out():
     rig = set_mode(mavros("refuel"), "POSCTL", armed=False)
-    rig.messages["uav1/mavros/local_position/pose"] = pose(BETWEEN)
+    rig.carry("uav1").messages["uav1/mavros/local_position/pose"] = pose(BETWEEN)
     set_mode(rig.run(1), "OFFBOARD").run(30)
-    assert "origin" in rig.fleet.away[0]
+    assert "away from its pad" in rig.out()
 
 
 def test_px4_is_north_east_down():
-    rig = Rig(first={"stack": "px4"})
+    rig = Rig(first={"stack": "px4", "shared_frame": True})
     out = "uav1/fmu/out/"
     rig.messages |= {
         f"{out}battery_status": Fields(remaining=0.8, connected=True, id=1),
@@ -300,13 +332,13 @@ def test_px4_is_north_east_down():
         f"{out}failsafe_flags": Fields(fd_motor_failure=False),
         f"{out}vehicle_control_mode": Fields(flag_control_offboard_enabled=True, flag_armed=True),
     }
-    assert (rig.tick().state[0], first(rig).position) == ([2, 8, 1, 1], (400, 3, 40))
+    assert (rig.tick().state[0], rig.seen().position) == ([2, 8, 1, 1], (400, 3, 40))
     rig.messages[f"{out}vehicle_local_position"].xy_valid = False
     assert "xy_valid" in rig.tick().cut
 
 
 def test_ardupilot_tells_packs_apart_by_frame_id():
-    rig = Rig(first={"stack": "ardupilot_dds", "battery": {"pack": "1"}})
+    rig = Rig(first={"stack": "ardupilot_dds", "battery": {"pack": "1"}, "shared_frame": True})
     rig.messages |= {
         "uav1/ap/battery": [
             battery(0.5, header=header(0, "1")),
@@ -342,4 +374,4 @@ def noisy(at):
 def test_a_position_whose_noise_stops_is_frozen_even_in_a_hover():
     rig = flying()
     rig.messages["uav1/pose"] = noisy((800, 0, 40))
-    assert rig.run(10).put("uav1", "target").run(3).fleet.away[0] == "its position is frozen"
+    assert rig.run(10).put("uav1", "target").run(3).out(0) == "its position is frozen"

@@ -4,8 +4,18 @@ import time
 
 import pytest
 
-from fleet_rig import ADVANCE, BETWEEN, LOITER, RETREAT, Rig, Scripted, battery, charge, health
-from ifdd_ros.errors import InputError
+from fleet_rig import (
+    ADVANCE,
+    BETWEEN,
+    LOITER,
+    RETREAT,
+    Rig,
+    Scripted,
+    battery,
+    charge,
+    health,
+    pose,
+)
 
 
 def on_station(fuel=9, pilot=None, **options):
@@ -35,9 +45,14 @@ def test_the_others_fly_without_an_aircraft_that_never_speaks():
 
 def test_a_step_lasts_step_seconds_and_is_learned():
     rig = Rig(Scripted(ADVANCE, LOITER))
-    rig.run(10).put("uav1", "refuel", 9.2).run(10.5)
+    rig.run(2).put("uav1", (20, 0, 9)).run(8).put("uav1", "refuel", 9.2).run(10.5)
     assert [decision.time for decision in rig.decisions] == [100.5, 120.5]
     assert rig.pilot.lessons == [([[1, 9, 1, 1], [0, 10, 1, 1]], (ADVANCE, LOITER))]
+
+
+def test_steps_do_not_drift_when_a_tick_is_late():
+    rig = Rig(Scripted(LOITER, LOITER), step_seconds=10.2).run(103)
+    assert [one.time for one in rig.decisions[::5]] == [100.5, 151.5, 202.5]
 
 
 def test_an_early_arrival_does_not_move_the_goal_on():
@@ -67,10 +82,10 @@ def test_steps_shorter_than_a_tick_are_all_learned():
 
 
 def test_a_gust_out_of_the_zone_is_no_slow_leg():
-    rig = Rig(Scripted(ADVANCE, LOITER)).put("uav1", "relay", 10).run(1)
+    rig = Rig(Scripted(ADVANCE, LOITER), step_seconds=150).put("uav1", "relay", 10).run(1)
     rig.put("uav1", BETWEEN).run(1).put("uav1", "target")
     for fuel in (9, 8, 7):
-        rig.run(20).put("uav1", fuel=fuel)
+        rig.run(150).put("uav1", fuel=fuel)
     assert rig.put("uav1", (765, 0, 40)).run(2).order()[1] == "target"
 
 
@@ -81,10 +96,10 @@ def test_a_stalled_loop_does_not_learn_the_long_step():
 
 
 @pytest.mark.parametrize(
-    "change", [("uav1/battery", battery(charge(1.5))), ("uav1/health", health(motor=False))]
+    "change", [("uav1/battery", battery(charge(4.4))), ("uav1/health", health(motor=False))]
 )
 def test_low_fuel_or_a_motor_fault_acts_on_the_next_tick(change):
-    rig = on_station().run(3)
+    rig = on_station(fuel=5.6).run(3)
     rig.messages.update([change])
     assert rig.tick().cut.startswith("interrupted")
     assert rig.order() == (RETREAT, "refuel")
@@ -107,19 +122,34 @@ def test_the_rule_reacts_at_once_to_a_camera_that_fails_on_the_target():
 
 @pytest.mark.parametrize("thirst", [0.5, 1, 2, 3])
 def test_a_reckless_policy_turns_back_with_the_fuel_that_the_pack_really_needs(thirst):
-    rig = on_station(fuel=10)
-    left = lambda now: 10 - thirst * (now - 100) / 20  # noqa: E731
+    rig = on_station(fuel=10, step_seconds=150)
+    left = lambda now: 10 - thirst * (now - 100) / 150  # noqa: E731
     rig.messages["uav1/battery"] = lambda now: battery(charge(left(now)))
     while rig.order()[0] != RETREAT:
         rig.tick()
-    assert 2 * thirst - 1 < left(rig.now) < 3 * max(1, thirst) + 0.5  # home is two legs away
+    assert thirst * 750 / 8 / 150 < left(rig.now) < 3 * max(1, thirst) + 0.5  # home is 750 m away
 
 
-def test_a_headwind_turns_it_back_sooner():
-    rig = Rig(Scripted(ADVANCE, LOITER)).put("uav1", "relay", 5)
-    rig.run(1).put("uav1", BETWEEN).run(20)
-    assert rig.order() == (ADVANCE, "target")
-    assert rig.run(30).order() == (RETREAT, "refuel")
+def test_the_policy_is_shown_the_steps_that_a_thirsty_pack_has_left():
+    rig = on_station(fuel=10, step_seconds=150)
+    rig.messages["uav1/battery"] = lambda now: battery(charge(10 - 2 * (now - 100) / 150))
+    state = rig.next_decision().state
+    assert (state[0][1], rig.fleet.mission.intent[0][0, 1]) == (7, 4)
+
+
+def test_a_recall_ends_on_the_pad():
+    rig = on_station(fuel=4, pilot=Scripted(ADVANCE, LOITER)).run(1)
+    assert rig.order() == (RETREAT, "refuel")
+    rig.put("uav1", "refuel").run(1).put("uav1", fuel=10).next_decision()
+    assert rig.order() == (ADVANCE, "relay")
+
+
+@pytest.mark.parametrize(("speed", "turned"), [(8, False), (1.5, True)])
+def test_a_slow_leg_turns_it_back_sooner(speed, turned):
+    rig = Rig(Scripted(ADVANCE, LOITER), step_seconds=150).put("uav1", "relay", 4).run(1)
+    rig.messages["uav1/pose"] = lambda now: pose((min(400 + speed * (now - 101), 800), 0, 40))
+    assert rig.run(15).order() == (ADVANCE, "target")
+    assert (rig.run(60).order() == (RETREAT, "refuel")) == turned
 
 
 def test_no_reserve_still_leaves_a_unit_to_land_on():
@@ -133,7 +163,7 @@ def test_no_reserve_still_leaves_a_unit_to_land_on():
     ("percentage", "order"), [(0.21, (ADVANCE, "refuel")), (0.1, (LOITER, "base"))]
 )
 def test_an_empty_aircraft_leaves_base_only_if_it_can_reach_the_refuel_pad(percentage, order):
-    rig = Rig(Scripted(ADVANCE, LOITER))
+    rig = Rig(Scripted(ADVANCE, LOITER), step_seconds=150)
     rig.messages["uav1/battery"] = battery(percentage)
     assert rig.tick().state[0][1] == 0
     assert rig.order() == order
@@ -162,12 +192,12 @@ def test_a_flickering_source_does_not_restart_the_step_on_every_tick():
 def test_a_spare_covers_for_an_absent_aircraft():
     rig = Rig(uavs=3).put("uav1", "target", 9).put("uav2", "relay", 9).put("uav3", "refuel", 10)
     rig.tick()
-    rig.fleet.take_out("uav1")
+    rig.fleet.order("take_out", "uav1")
     assert rig.tick().goals == ["refuel", "target", "relay"]
-    rig.fleet.let_back("uav1")
+    rig.fleet.order("let_back", "uav1")
     assert rig.tick().state[0] == [3, 9, 1, 1]
-    with pytest.raises(InputError, match="did you mean uav"):
-        rig.fleet.take_out("uav11")
+    answer = rig.fleet.order("take_out", "uav11")
+    assert not answer.accepted and "did you mean uav" in answer.text
 
 
 def test_home_sends_everyone_to_a_pad_and_launches_nobody():
@@ -176,7 +206,7 @@ def test_home_sends_everyone_to_a_pad_and_launches_nobody():
     assert rig.tick().goals == ["refuel", "base"]
     assert rig.put("uav1", "refuel", 10).run(60).decisions[-1].goals == ["refuel", "base"]
     assert not rig.pilot.lessons
-    rig.fleet.order("fly")
+    rig.fleet.order("resume")
     assert rig.tick().goals == ["relay", "refuel"]
 
 
@@ -188,7 +218,7 @@ def test_only_the_guard_outranks_hold():
     rig.put("uav2", (605, 0, 40)).run(30)
     assert rig.fleet.goal(1) == BETWEEN  # it does not drift with the aircraft
     rig.put("uav1", fuel=2).put("uav2", fuel=1.2).next_decision()
-    assert (rig.order(0), rig.order(1)) == ((RETREAT, "relay"), (RETREAT, "refuel"))
+    assert rig.order(0) == rig.order(1) == (RETREAT, "refuel")
 
 
 def test_shadow_learns_from_other_peoples_flights_at_any_phase():
@@ -215,7 +245,7 @@ def test_a_failed_or_late_decision_falls_back_to_the_rule(trouble):
 def test_standing_down_sends_everyone_home_without_a_decision():
     rig = on_station()
     rig.fleet.stand_down()
-    assert (rig.order(0), rig.order(1), rig.fleet.steps) == ((RETREAT, "refuel"),) * 2 + (1,)
+    assert (rig.order(0), rig.order(1), rig.fleet.tally.steps) == ((RETREAT, "refuel"),) * 2 + (1,)
 
 
 def test_a_rewind_is_a_new_episode():

@@ -5,12 +5,15 @@ import json
 
 import pytest
 
-from fleet_rig import Rig, site
+from fleet_rig import ADVANCE, Rig, Scripted, site
 from ifdd_ros import settings
 from ifdd_ros.errors import InputError
-from ifdd_ros.fleet import storage
-from ifdd_ros.policy import checkpoint
+from ifdd_ros.experiments.train import train
+from ifdd_ros.policy import checkpoint, scoring
+from ifdd_ros.policy.frozen import Policy
 from ifdd_ros.policy.online import OnlineLearner
+from ifdd_ros.server import storage
+from ifdd_ros.server.memory import Memory
 
 SETTINGS = settings.from_dict(site())
 
@@ -75,27 +78,80 @@ def test_a_checkpoint_that_is_set_aside_replaces_nothing(tmp_path):
     assert [(tmp_path / f"saved.{n}.npz").read_text() for n in (1, 2)] == ["a", "b"]
 
 
+def restarted(folder, before, content, age=0):
+    """A new server's fleet, `age` seconds after the last one wrote what it knew."""
+    with contextlib.closing(Memory(folder, before.fleet)) as memory:
+        memory.remember()
+    for path in folder.rglob("*.json"):
+        assert path.stat().st_mode & 0o077 == 0
+        kept = json.loads(path.read_text())
+        path.write_text(json.dumps(kept | {"time": kept["time"] - age}))
+    after = Rig(Scripted(ADVANCE, ADVANCE, ADVANCE), content)
+    after.pilot.commands = after.pilot.commands[: len(content["aircraft"])]
+    return after, Memory(folder, after.fleet).recall()
+
+
+@pytest.mark.parametrize("age", [0, 10**6])
+@pytest.mark.parametrize("edited", [site(), site(uavs=3, mission={"fuel": 12})])
+def test_orders_stand_through_a_restart_and_an_edit_until_she_ends_them(tmp_path, edited, age):
+    before = Rig().run(1)
+    before.fleet.order("home")
+    before.fleet.order("take_out", "uav2")
+    after, notes = restarted(tmp_path, before, edited, age)
+    assert "uav2 stays out" in notes[0] and "home stands" in notes[1]
+    assert set(after.run(5).decisions[-1].goals) == {"base"}
+    after.fleet.order("resume")
+    assert after.tick().goals[:2] == ["refuel", "base"]
+    after.fleet.order("let_back", "uav2")
+    assert after.next_decision().goals[1] == "refuel"
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", '{"time": 0, "order": "go"}', "[" * 10**5])
+def test_a_damaged_memory_launches_nobody(tmp_path, text):
+    (tmp_path / "aircraft").mkdir()
+    (tmp_path / "aircraft/uav1.json").write_text(text)
+    rig = Rig(Scripted(ADVANCE, ADVANCE))
+    assert "damaged" in Memory(tmp_path, rig.fleet).recall()[0]
+    assert rig.tick().goals == ["base", "base"]
+
+
 @pytest.mark.parametrize(
-    ("stopping", "age", "kept"),
+    ("age", "reading", "kept"),
     [
-        (False, 0, ("hold", True, 50)),
-        (True, 0, ("fly", False, 50)),
-        (False, 400, ("fly", False, 0)),
+        (0, (0, 0, 0), True),
+        (400, (0, 0, 0), False),
+        (0, (350, 0, 40), True),
+        (400, (9, 0, 0), False),
     ],
 )
-def test_a_restart_keeps_moved_origins_and_after_a_crash_the_orders(tmp_path, stopping, age, kept):
-    before, after = Rig().fleet, Rig().fleet
-    before.aircraft[0].origin = (50, 0, 0)
-    before.aircraft[1].locator.origin.lost = True
-    before.order("hold")
-    before.take_out("uav2")
-    with contextlib.closing(storage.Store(tmp_path / "saved.npz")) as store:
-        store.remember(before, stopping)
-    memory = json.loads((path := tmp_path / "saved.npz.flight").read_text())
-    path.write_text(json.dumps(memory | {"time": memory["time"] - age}))
-    store.recall(after)
-    assert (after.standing, "uav2" in after.out, after.aircraft[0].origin[0]) == kept
-    assert after.let_back("uav2") == (age > storage.MEMORY_SECONDS)  # it is still lost
+def test_a_placed_origin_outlives_the_server_unless_it_may_have_rebooted(
+    tmp_path, age, reading, kept
+):
+    content = site(first={"shared_frame": False})
+    before = Rig(content=content).run(3)
+    assert before.fleet.order("found_at_refuel", "uav1").accepted
+    after, _ = restarted(tmp_path, before.run(1), content, age)
+    after.put("uav1", reading).run(3)
+    assert after.fleet.members[0].origin == ((50, -7, 0) if kept else None)
+
+
+def test_a_policy_that_was_trained_with_no_site_flies_only_if_it_beats_the_rule_there(tmp_path):
+    checkpoint.save(train(settings.load(None, ["mission.uavs=3"]), 20_000), tmp_path / "p.npz")
+    here = settings.from_dict(site(uavs=3))
+    start = storage.choose_start(here, tmp_path / "p.npz", None)
+    assert "trained with no site" in start.advice and start.checkpoint.settings.learner.handover
+    given, tolled = checkpoint.load(tmp_path / "p.npz"), start.checkpoint.settings
+
+    def score(stored):
+        policy = Policy(tolled, stored)
+        return scoring.returns(policy.agent, here.mission, 40, 7, "test", policy.behaviour).mean()
+
+    assert given.policy
+    assert score(start.checkpoint.policy) >= max(score(given.policy), score({})) - 10
+
+
+def test_only_its_owner_may_read_a_checkpoint(tmp_path):
+    assert saved(tmp_path / "saved.npz").stat().st_mode & 0o077 == 0
 
 
 def test_the_automatic_checkpoint_keeps_its_name_from_release_to_release():

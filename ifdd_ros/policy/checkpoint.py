@@ -87,7 +87,7 @@ def save(checkpoint: Checkpoint, path: str | Path) -> None:
     """Whatever happens, `path` holds the old file or the new one, whole."""
     if has_diverged(checkpoint.policy):
         raise InputError(f"{path}: not saved: {DIVERGED}")
-    with files.replacing(path) as file:
+    with files.replacing(path, private=True) as file:  # it holds the site's position
         write(checkpoint, file)
 
 

@@ -10,16 +10,18 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
+from fault_missions import Reckless
 from ifdd_ros import Policy
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.policy import checkpoint
 from ifdd_ros.policy.online import OnlineLearner
 from rescue_exact import Exact
-from rescue_flights import Flight, faulty, other_mission, reckless, rescue
+from rescue_flights import Flight, faulty, other_mission, rescue
 
 SORTIES = 3000  # through the nodes
 STEPS = 110  # of a mission in continuous flight
@@ -78,7 +80,7 @@ def in_flight(label, missions, pilot_for, faults):
     flights, away = [], 0
     for seed in range(missions):
         overrides = faulty(seed) if faults else [f"simulation.seed={seed}"]
-        flights.append(Flight(*overrides, pilot=pilot_for(seed)).fly(STEPS))
+        flights.append(Flight(*overrides, pilot=pilot_for(seed)).steps(STEPS))
         away += not flights[-1].settle()
     status = [flight.world.status() for flight in flights]
     sorties = sum(one["sorties"] for one in status)
@@ -95,7 +97,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--graphs", type=int, default=7)
-    parser.add_argument("--missions", type=int, default=30)
+    parser.add_argument("--missions", type=int, default=5)
     args = parser.parse_args()
     print("mission      best  greedy  learned   worst  seeds  crashes  seconds")
     trained = offline("default", [], args.seeds)
@@ -111,7 +113,7 @@ def main():
     in_flight("greedy route", args.missions, lambda _: None, False)
     in_flight("learned policy", args.missions, lambda _: pilot, False)
     in_flight("learned policy, faults", args.missions, lambda _: pilot, True)
-    in_flight("random commands, faults", args.missions, reckless, True)
+    in_flight("random commands, faults", args.missions, partial(Reckless, rescue().mission), True)
     pilot.close()
 
 

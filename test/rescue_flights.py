@@ -5,15 +5,14 @@ import math
 import random
 from types import SimpleNamespace
 
-from fault_missions import FAULTS, STACKS
+from fault_missions import Rig
 from ifdd_ros import settings as mission_file
-from ifdd_ros.fleet.loop import Fleet
-from ifdd_ros.fleet.onboard_simulated import SimulatedFleet
-from ifdd_ros.missions.sortie import Sortie
 
-TICKS_A_STEP = 15
-# Ticks are coarse, so the timeouts are long.
-TIMING = "control.stale_seconds=22", "onboard.silence_seconds=35", "control.startup_seconds=50"
+STACKS = ("standard", "mavros", "px4", "ardupilot_dds", "aerostack2")
+FAULTS = (
+    "simulation.faults={dropout: .01, link_loss: .01, delay: .01, nan: .01, frozen_pose: .01,"
+    " weak_pack: .01, pack_swap: .05, takeover: .003}"
+)
 
 
 def rescue(*overrides, preset=None):
@@ -54,73 +53,36 @@ class Scripted:
         return SimpleNamespace(commands=commands, reward=0, value=0, source="test", terminal=False)
 
 
-def reckless(seed, *overrides):
-    """A pilot that knows no guard: it flies mostly away from base, and perches anywhere."""
-    sortie, chance = Sortie(rescue(*overrides).mission), random.Random(seed)
-
-    def command(rows, uav):
-        commands = list(sortie.command_names(rows, uav))
-        return max(commands) if chance.random() < 0.5 else chance.choice(commands)
-
-    return Scripted(lambda rows: (command(rows, 0), command(rows, 1)))
-
-
-class Flight:
+class Flight(Rig):
     def __init__(self, *overrides, pilot=None):
-        self.settings = rescue("simulation.enabled=true", *TIMING, *overrides)
-        self.simulated = SimulatedFleet(self.settings, 150 / TICKS_A_STEP)
-        self.fleet, self.world = Fleet(self.settings, pilot), self.simulated.world
+        super().__init__(rescue("simulation.enabled=true", *overrides), lambda _: pilot, tick=2.0)
         self.medic, self.relay = self.world.fleet
-        self.decisions, self.misread = [], []
-        self.lowest_charge = 1.0  # in the air
-        self.replaced = {}  # a topic's message, in place of the simulator's; None silences it
-        self._grounded = [0, 0]
+        self.misread = []
+        self.watchers.append(self._judge)
 
-    def fly(self, steps):
-        for _ in range(round(steps * TICKS_A_STEP)):
-            self._tick()
-        return self
-
-    def _tick(self):
-        fleet, world = self.fleet, self.world
-        for topic, sent in self.simulated.advance():
-            message = self.replaced.get(topic, sent)
-            if topic in fleet.topics and message:
-                fleet.receive(topic, message, world.time)
-        if decision := fleet.tick(world.time):
-            self.decisions.append(decision)
-            self._judge(decision)
-        for index, (one, craft) in enumerate(zip(fleet.aircraft, world.fleet, strict=True)):
-            self.simulated.command(index, fleet.goal(index), one.origin)
-            waits = one.taken and not craft.airborne and not craft.pilot
-            self._grounded[index] = self._grounded[index] + 1 if waits else 0
-            if self._grounded[index] > 5:  # the operator does as she is told
-                if one.lost:
-                    craft.position, craft.zone, craft.setpoint = craft.home, 0, None
-                fleet.let_back(one.name, 0)
-            if craft.airborne:
-                self.lowest_charge = min(self.lowest_charge, craft.charge)
+    def steps(self, count):
+        return self.fly(count * self.settings.control.step_seconds)
 
     def _judge(self, decision):
         """A state that is learned from must name the nodes where the aircraft are."""
-        if decision.flown is not None:
-            drift = 2 * self.settings.control.stale_seconds * self.settings.control.cruise_speed
+        if decision and decision.flown is not None:
             for (node, _, _), craft in zip(decision.state, self.world.fleet, strict=False):
-                if math.dist(craft.position[:2], self.world.centres[node][:2]) > drift:
+                centre, radius = self.world.steps.places[node]
+                if node >= 0 and math.dist(craft.body.position[:2], centre[:2]) > 2 * radius:
                     self.misread.append((decision.step, craft.name))
 
     def settle(self):
         """Stop the faults, and fly on until both are down at base. Says whether they got there."""
-        self.world.faults.update = lambda _: None
-        for craft in self.world.fleet:
-            for kind in craft.faults.keys() - {"pack_swap"}:
-                del craft.faults[kind]
-        for _ in range((self.settings.mission.fuel + 2) * TICKS_A_STEP):
-            if self.home:
-                break
-            self._tick()
-        return self.home
+        self.world.faults.stop()
+        seconds = (self.settings.mission.fuel + 2) * self.settings.control.step_seconds
+        return self.fly(seconds, lambda: self.home).home
 
     @property
     def home(self):
-        return all(craft.zone == 0 and not craft.airborne for craft in self.world.fleet)
+        return self.all_down and self.medic.zone == self.relay.zone == 0
+
+    @property
+    def lowest_charge(self):
+        """On landing; 1 until somebody has flown."""
+        aloft = (craft.pack.charge for craft in self.world.fleet if craft.body.airborne)
+        return min([self.world.truth.lowest_landing, *aloft])

@@ -33,6 +33,7 @@ class SimulatedFleet:
             Onboard(told, index, link, period, air, site) for index, link in enumerate(self.links)
         ]
         self._topics = [f"{one.name}/{REPORT_TOPIC}" for one in told.aircraft]
+        world.telemetry(world.time)  # each node has a reading by its first tick
 
     def hear(self, index: int, order: Order) -> None:
         faults = self.world.fleet[index].faults

@@ -1,30 +1,27 @@
-# A real site to start from: three MAVROS aircraft. Copy it and put in your own numbers.
-#   rehearse:   ros2 launch ifdd_ros simulation.launch.py config:=site.yaml speed:=50
-#   preflight:  ifdd-ros check site.yaml
+# One target, from a truck: three ArduCopters or PX4s on one radio. Copy it, and put in your numbers.
+#   ifdd-ros plan site.yaml     what this kit covers
+#   ifdd-ros demo site.yaml     rehearse it in the simulator
+#   ifdd-ros fly site.yaml      fly it
 mission:
-  name: pst
-  uavs: 3
-  fuel: 10               # steps of flight in a full pack
-  motor_failure: 0.01    # chance a step
-  camera_failure: 0.02
-control:
-  mode: command          # shadow decides and logs, but publishes no command
-  step_seconds: 150      # a 25-minute pack, over 10 units of fuel
-  cruise_speed: 8        # m/s; each leg must fit in one step
-# Outdoors, add a latitude and longitude to base and delete the origins below: they are then
-# measured by satellite, at the start and after every reboot.
-zones:                   # metres, east-north-up, in one site frame
-  base:   {position: [0, 0, 0], radius: 10}
-  refuel: {position: [50, 0, 0], radius: 10}
-  relay:  {position: [400, 0, 40], radius: 25}
-  target: {position: [800, 0, 40], radius: 25}
-aircraft:                # origin: where each one is switched on, which is its pad at base
-  - &mavros
+  name: watch
+  hours: 8                     # of a planned watch; a real one runs until it is stopped
+  hours_between_failures: 40   # flight hours
+posts:                         # metres east, north and up; or latitude, longitude and height
+  gate: {position: [800, 0, 40]}
+ground:
+  packs: 10                    # with those in the aircraft
+  chargers: 4
+  charge_minutes: 50           # from the reserve to full
+  turnaround_minutes: 3        # a swap
+aircraft:
+  - &quad
     name: uav1
-    stack: mavros
-    origin: [0, -7, 0]
-    hardware_id: uas:///uas1                         # its motors' health, from /diagnostics
-    camera: {kind: age, topic: camera/camera_info}   # the camera works while this keeps coming
+    stack: mavlink
+    connection: /dev/ttyUSB0,57600
+    system_id: 1
+    pad: {position: [0, -10, 0], latitude: 47.397742, longitude: 8.545594}
+    endurance_minutes: 25      # from full to the reserve
+    cruise_speed: 8            # m/s
     battery: {reserve: 0.2}
-  - {<<: *mavros, name: uav2, origin: [0, 0, 0], hardware_id: "uas:///uas2"}
-  - {<<: *mavros, name: uav3, origin: [0, 7, 0], hardware_id: "uas:///uas3"}
+  - {<<: *quad, name: uav2, system_id: 2, pad: [0, 0, 0]}
+  - {<<: *quad, name: uav3, system_id: 3, pad: [0, 10, 0]}

@@ -31,6 +31,14 @@ def settings_from(args: argparse.Namespace) -> settings.Settings:
     return settings.load(args.config, args.overrides, args.preset)
 
 
+def require_flyable(loaded: settings.Settings) -> None:
+    """Refuse what `check` would on the file's contents. The papers' games have no site to check."""
+    if loaded.posts or loaded.zones:
+        from ifdd_ros.server import suitability
+
+        suitability.require_flyable(loaded)
+
+
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -53,7 +61,7 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 
 
 @contextlib.contextmanager
-def progress(total: int, label: str) -> Iterator[Callable[[int], None]]:
+def progress(total: int | None, label: str) -> Iterator[Callable[[int], None]]:
     """A bar on standard error, if that is a terminal. Call the result with the work just done."""
     if not sys.stderr.isatty():
         yield lambda _: None

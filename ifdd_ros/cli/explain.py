@@ -15,9 +15,11 @@ from ifdd_ros.errors import InputError
 
 if TYPE_CHECKING:
     from ifdd_ros.explain.explanation import Explanation
+    from ifdd_ros.explain.watch_explainer import WatchExplanation
 
 _MAX_STATE = 10_000  # characters
 _EXAMPLES = """examples:
+  ifdd-ros explain watch.npz --state north,60 pad,100 pad,25 absent packs=1
   ifdd-ros explain policy.npz --state target,3 relay,6,no-camera refuel,10 absent
   ifdd-ros explain rescue.npz --state node4,7 node2,8,perched saved=node2
   ifdd-ros explain RECORDING --step 120 --instead uav2=loiter"""
@@ -30,7 +32,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--state",
         nargs="+",
         metavar="AIRCRAFT",
-        help="with a policy in place of LOG: [NAME=]ZONE,FUEL[,FLAG] for each, or rows as JSON",
+        help="with a policy in place of LOG: [NAME=]PLACE,PERCENT for each on a watch; else "
+        "[NAME=]ZONE,FUEL[,FLAG], or rows as JSON",
     )
     which.add_argument("--step", type=common.whole_number(0, 2**53), help="of a log")
     parser.add_argument(
@@ -59,10 +62,11 @@ def run(args: argparse.Namespace) -> None:
     common.emit(args, result, "\n".join([*opening, text]))
 
 
-def _of_state(args: argparse.Namespace, instead: dict[str, str]) -> Explanation:
+def _of_state(args: argparse.Namespace, instead: dict[str, str]) -> Explanation | WatchExplanation:
     from ifdd_ros.explain.explainer import wording_of
     from ifdd_ros.policy import checkpoint
     from ifdd_ros.policy.frozen import Policy
+    from ifdd_ros.policy.watch_frozen import WatchPolicy
 
     if len(args.logs) > 1 or args.policy:
         raise InputError("--state goes with one policy, named first; a log takes --step")
@@ -70,6 +74,10 @@ def _of_state(args: argparse.Namespace, instead: dict[str, str]) -> Explanation:
     settings, text = settings_of_policy(args, loaded), " ".join(args.state).strip()
     if len(text) > _MAX_STATE:
         raise InputError(f"--state: over the limit of {_MAX_STATE:,} characters")
+    if settings.posts:
+        policy = WatchPolicy(loaded, settings)
+        places, full_packs = policy.parse(args.state)
+        return policy.explain(places, instead, full_packs)
     if text.startswith(("[", "(")):
         try:
             rows = json.loads(text.replace("(", "[").replace(")", "]"))

@@ -35,6 +35,10 @@ def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", required=True, type=files.expanded, help="a folder; runs in it are not repeated"
     )
+    add_pool_arguments(parser)
+
+
+def add_pool_arguments(parser: argparse.ArgumentParser) -> None:
     place = parser.add_mutually_exclusive_group()
     place.add_argument(
         "--workers", type=common.whole_number(1, _MAX_WORKERS), help="by default, one a core"
@@ -52,6 +56,8 @@ def run(args: argparse.Namespace) -> None:
     jobs: list[Job] = []
     for cell in cells:
         loaded = settings.load(args.config, shared + sweep.overrides_of(cell), args.preset)
+        if loaded.mission.name == "watch":
+            raise InputError("mission.name: sweep runs the papers' missions; for a watch, use plan")
         job, first = Job(loaded, args.points, args.episodes), loaded.learner.seed
         if first + args.seeds - 1 > MAX_SEED:
             raise InputError(f"--seeds: from learner.seed {first}, they pass {MAX_SEED}")

@@ -43,6 +43,8 @@ class Score:
             return summary | {"coverage": None, "crashes": 0}
         for name in filter(samples.__contains__, _MEANS):
             summary[name], summary[f"{name}_std_error"] = self[name]
+        if "people_saved" not in samples:
+            summary["step_coverage"] = summary["coverage"]
         summary["lowest_reserve"] = int(samples["lowest_reserve"].min())
         return summary | {"crashes": int(samples["crashes"].sum())}
 

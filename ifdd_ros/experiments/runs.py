@@ -5,26 +5,21 @@ import dataclasses
 import functools
 import hashlib
 import json
-import logging
 import math
-import os
-import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ifdd_ros import files
-from ifdd_ros.errors import InputError, require
+from ifdd_ros.experiments.pool import pool_for
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.policy import scoring
 from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings import Settings
 
 JOURNAL = "runs.jsonl"
-_CONNECT_SECONDS = 10
 
 
 class Point(NamedTuple):
@@ -101,8 +96,11 @@ class Runner:
         missing = {job.key: job for job in jobs if job.key not in self._done}
         report(len(jobs) - len(missing))
         if missing:
-            with self._pool() as (pool, task), self._journal.open("a", encoding="utf-8") as file:
-                pending = {pool.submit(task, job): job for job in missing.values()}
+            with (
+                pool_for(perform, self._workers, self._scheduler) as submit,
+                self._journal.open("a", encoding="utf-8") as file,
+            ):
+                pending = {submit(job): job for job in missing.values()}
                 for future in as_completed(pending):
                     job, curve = pending[future], future.result()
                     entry = {"key": job.key, **job.described(), "curve": curve}
@@ -113,9 +111,6 @@ class Runner:
                     report(1)
         return [self._done[job.key] for job in jobs]
 
-    def _pool(self) -> contextlib.AbstractContextManager[tuple[Executor, Callable[[Job], Curve]]]:
-        return _cluster(self._scheduler) if self._scheduler else _cores(self._workers)
-
 
 def _read(journal: Path) -> Iterator[tuple[str, Curve]]:
     for line in journal.read_bytes().splitlines() if journal.exists() else []:
@@ -124,41 +119,3 @@ def _read(journal: Path) -> Iterator[tuple[str, Curve]]:
             curve = [Point(*point) for point in entry["curve"]]
             if len(curve) == entry["points"] and all(math.isfinite(sum(row)) for row in curve):
                 yield str(entry["key"]), curve
-
-
-@contextlib.contextmanager
-def _cores(workers: int | None) -> Iterator[tuple[Executor, Callable[[Job], Curve]]]:
-    """Threads: the compiled loop holds no lock, and they compile it once between them."""
-    stopping = threading.Event()
-
-    def check(_: int) -> None:
-        if stopping.is_set():
-            raise CancelledError
-
-    pool = ThreadPoolExecutor(workers or os.cpu_count())
-    try:
-        yield pool, functools.partial(perform, report=check)
-    finally:
-        stopping.set()
-        pool.shutdown(cancel_futures=True)
-
-
-@contextlib.contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[Job], Curve]]]:
-    """If a worker dies, the scheduler gives its runs to another."""
-    distributed = require("distributed", extra="dask")
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs pages of tracebacks
-    try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler {address}: {error}") from error
-    with client:
-        if not client.nthreads():
-            print(f"ifdd-ros: waiting for a worker to join {address}", file=sys.stderr)
-        try:
-            yield client.get_executor(pure=False), perform
-        except (CancelledError, distributed.KilledWorker) as error:
-            raise InputError(
-                f"--scheduler {address}: the cluster lost a run ({error!r}). Those that ended are "
-                "kept: give the command again"
-            ) from error

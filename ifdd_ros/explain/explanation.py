@@ -67,11 +67,11 @@ class Explanation:
             verdict = "worse" if self.margin >= 0 else "better"
             heading = f"{other}: {self.next_best_words}. That is {abs(self.margin):,.2f} {verdict}."
             why = "What these commands bring, beside those:"
-            lines = _sum(self.difference, in_full, "margin")
+            lines = added_up(self.difference, in_full, "margin")
             blocks.append("\n".join([textwrap.fill(heading, _WIDTH), why, *lines]))
         if self.value is not None:
             heading = "The value of these commands (the reward to come, the nearest counting most):"
-            blocks.append("\n".join([heading, *_sum(self.shares, in_full, "value")]))
+            blocks.append("\n".join([heading, *added_up(self.shares, in_full, "value")]))
         return "\n\n".join([*blocks, *([textwrap.fill(self.note, _WIDTH)] if self.note else [])])
 
     def _fleet(self) -> Iterator[str]:
@@ -86,7 +86,7 @@ class Explanation:
                     yield f"    {option.words} would be {outcome}"
 
 
-def _sum(shares: Sequence[Share], in_full: bool, total: str) -> Iterator[str]:
+def added_up(shares: Sequence[Share], in_full: bool, total: str) -> Iterator[str]:
     whole = round(100 * round(sum(share.value for share in shares), 2))
     if len(rest := shares[_SHOWN:]) > 1 and not in_full:
         lump = Share(f"{len(rest)} smaller shares", sum(share.value for share in rest))

@@ -21,21 +21,27 @@ def aircraft(
     words: Sequence[str], names: Sequence[str], zones: Sequence[str], flags: Sequence[str]
 ) -> list[list[int]]:
     """From `[NAME=]ZONE,FUEL[,FLAG]...` for each aircraft: its zone, its fuel, and each flag."""
+    texts = zip(names, by_aircraft(words, names, "ZONE,FUEL"), strict=True)
+    return [_row(name, text.split(","), zones, flags) for name, text in texts]
+
+
+def by_aircraft(words: Sequence[str], names: Sequence[str], form: str) -> list[str]:
+    """What follows `[NAME=]` in each word, in the order of `names`."""
     if len(words) != len(names):
         raise InputError(
-            f"the state has {len(words)} aircraft, and the mission {len(names)}: give ZONE,FUEL "
+            f"the state has {len(words)} aircraft, and the mission {len(names)}: give {form} "
             f"for each of {', '.join(names)}"
         )
     if len({"=" in word for word in words}) > 1:
         raise InputError("the state names some aircraft only: name them all, or none")
-    rows: dict[int, list[int]] = {}
+    texts: dict[int, str] = {}
     for place, word in enumerate(words):
         name, _, text = word.rpartition("=")
         uav = pick(name, names, "aircraft of this fleet") if name else place
-        if uav in rows:
+        if uav in texts:
             raise InputError(f"the state has {names[uav]} twice")
-        rows[uav] = _row(names[uav], text.split(","), zones, flags)
-    return [rows[uav] for uav in range(len(names))]
+        texts[uav] = text
+    return [texts[uav] for uav in range(len(names))]
 
 
 def _row(name: str, parts: list[str], zones: Sequence[str], flags: Sequence[str]) -> list[int]:

@@ -14,6 +14,7 @@ from ifdd_ros.learning.arrays import State, Stored
 from ifdd_ros.missions.catalogue import FLYABLE, flyable
 from ifdd_ros.policy import checkpoint
 from ifdd_ros.policy.agent import BY_RULE, GREEDY, Agent
+from ifdd_ros.policy.watch_frozen import WatchPolicy
 from ifdd_ros.settings import Settings
 
 
@@ -30,9 +31,11 @@ class Policy:
         self._acting = threading.Lock()
 
     @classmethod
-    def load(cls, path: str | Path) -> "Policy":
+    def load(cls, path: str | Path) -> "Policy | WatchPolicy":
         loaded = checkpoint.load(path)
         try:
+            if loaded.settings.posts:
+                return WatchPolicy(loaded)
             return cls(loaded.settings, loaded.policy)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error

@@ -122,7 +122,9 @@ def trial_watches(agent: WatchAgent) -> int:
     """As many as take about a thirtieth of a training run. A large fleet's luck evens out."""
     site, hours = agent.task.site, trial_mission(agent.settings.mission).hours
     choices = 3 * len(site.drain) * (1 + 3600 * hours / site.sortie)
-    return int(min(max(agent.problem.steps / 30 / choices, 8), 400))
+    usual = agent.problem.steps
+    steps = min(max(agent.settings.learner.steps or usual, usual / 5), usual)
+    return int(min(max(steps / 30 / choices, 8), 400))
 
 
 def tune_stopwatch(agent: WatchAgent) -> None:

@@ -52,7 +52,7 @@ class WatchTraining:
 
     def advance(self, steps: int, report: Callable[[int], None] = lambda _: None) -> None:
         agent, goal = self.agent, self.steps + steps
-        every = max(1, agent.problem.steps // _VALIDATIONS // _SAMPLES)
+        every = max(1, max(self.planned_steps, steps) // _VALIDATIONS // _SAMPLES)
         while self.steps < goal:
             chunk, began = min(every, goal - self.steps), time.perf_counter()
             agent.run(self._run, chunk, agent.exploring, learn=True)

@@ -92,12 +92,6 @@ class WatchWorld(NamedTuple):
 @kernel
 def _begin(world: WatchWorld, state: State, rng: Ints) -> None:
     rules.start(world.site, state)
-    draw_luck(world, rng)
-
-
-@kernel
-def draw_luck(world: WatchWorld, rng: Ints) -> None:
-    """Begin a watch from whatever state it is given."""
     for generator in range(len(world.luck)):
         for word in range(4):
             world.luck[generator, word] = int(uniform(rng) * 2**32)

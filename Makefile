@@ -8,7 +8,7 @@ demo: $(VENV)/.ros
 	$(BIN)/ifdd-ros demo
 
 test: lint browser
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # For the report's browser test. Anyone but root installs Chromium herself, or that test is skipped.
 browser:

@@ -37,7 +37,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]) + find_packages("sim"),
     package_dir={"ifdd_sim": "sim/ifdd_sim"},
-    package_data={NAME: ["py.typed", "reports/*.html", "console/static/*", "console/templates/*"]},
+    package_data={"": ["py.typed", "*.xml", "*.html", "*.css", "*.js", "static/*", "templates/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -5,11 +5,6 @@ from ifdd_ros.experiments.train import train
 from ifdd_ros.policy import checkpoint
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("bulk") and not jit.ENABLED:
-        pytest.skip("too many steps for plain Python")
-
-
 @pytest.fixture(scope="session")
 def trained():
     if jit.ENABLED:

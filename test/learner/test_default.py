@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from fault_missions import COARSE_TICKS, fly
+from fault_missions import Rig
 from ifdd_ros import Policy, settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.evaluate import evaluate
@@ -155,16 +155,18 @@ print(json.dumps([[policy.act(rows) for rows in {states}], theta.tolist()]))
 def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
     """The mission counts whole steps, and so hides the gaps while UAVs change places."""
     paper_fleet = "mission={uavs: 4, motor_failure: .05, camera_failure: .05}", "aircraft=[]"
-    site = settings.load(None, [simulation.ON, *COARSE_TICKS])
+    site = settings.load(None, [simulation.ON])
     trained = train(
-        settings.load(Path(__file__).parents[2] / "config/site.yaml", paper_fleet), 40_000
+        settings.load(Path(__file__).parents[2] / "config/pst-site.yaml", paper_fleet), 40_000
     )
     assert trained.settings.learner.handover == 0.25
     assert Training(site).settings.learner.handover == 0  # the papers' mission has no site
-    learned, rule = (
-        fly(site, 1200, p).coverage for p in (OnlineLearner(site, trained, checks=False), None)
-    )
-    assert learned > rule
+
+    def coverage(online):
+        rig = Rig(site, lambda _: online).fly(150 * site.control.step_seconds)
+        return rig.world.truth.coverage.share
+
+    assert coverage(OnlineLearner(site, trained, checks=False)) > coverage(None)
 
 
 @pytest.mark.bulk

@@ -3,9 +3,13 @@
 ROS's own "localhost only" limits discovery, and still listens on every interface.
 """
 
+import contextlib
 import os
+import socket
+from importlib.metadata import version
 from pathlib import Path
 
+from ifdd_ros.errors import InputError
 from ifdd_ros.settings import Settings
 
 _PROFILE = str(Path(__file__).with_name("loopback.xml"))
@@ -44,16 +48,29 @@ def must_confine(settings: Settings) -> bool:
 
 
 def bind_to_loopback() -> None:
-    """For this process and those that it starts. Call it before `rclpy.init`."""
-    if not Path(_PROFILE).is_file():  # Fast DDS would go on without it
-        raise FileNotFoundError(f"{_PROFILE} is missing: install ifdd_ros again")
+    """For this process and its children. Fast DDS reads its profile only for the first node."""
     for name in _WAYS_IN:
         os.environ.pop(name, None)
     os.environ.update(_LOOPBACK)
-    if os.environ.get("ROS_DISTRO", "") < "kilted":  # from which on it draws a warning
+    if int(version("rclpy").split(".")[0]) < 9:  # from Kilted on it draws a warning
         os.environ[_OLD_PROFILE] = _PROFILE
 
 
 def guard(settings: Settings) -> None:
     if must_confine(settings):
         bind_to_loopback()
+
+
+def require_loopback() -> None:
+    """Fast DDS goes on without a profile that it cannot use. Call it when only ROS has sockets."""
+    for entry in list(Path("/proc/self/fd").iterdir()):
+        with contextlib.suppress(OSError):  # it has been closed since
+            if not entry.is_socket():
+                continue
+            with socket.socket(fileno=os.dup(int(entry.name))) as one:
+                network = one.family != socket.AF_UNIX and one.type == socket.SOCK_DGRAM
+                if network and (address := one.getsockname()[0]) != "127.0.0.1":
+                    raise InputError(
+                        f"control.launch: ROS listens on {address} in spite of {_PROFILE}, so "
+                        "anyone could arm this aircraft; enforce SROS 2, or set it to crew"
+                    )

@@ -19,7 +19,7 @@ from ifdd_ros import links
 from ifdd_ros.airspace import Airspace
 from ifdd_ros.errors import InputError
 from ifdd_ros.links.ros import RosLink, header
-from ifdd_ros.nodes import filling, runtime
+from ifdd_ros.nodes import access, filling, runtime
 from ifdd_ros.settings import Settings, stacks
 from ifdd_ros.settings.schema import nearest
 from ifdd_ros.vehicle.onboard import Onboard
@@ -146,6 +146,9 @@ class OnboardNode(Node):
         super().__init__(f"onboard_{names[0]}")
         self._port = NodePort(self)
         self._stations: list[_Station] = []
+        if access.must_confine(settings):
+            access.require_loopback()
+            self.get_logger().info(access.CONFINED)
         if simulation.owns_clock:
             self.set_parameters([Parameter("use_sim_time", value=True)])
         steady, period = runtime.steady_clock(), 1 / settings.onboard.rate_hz

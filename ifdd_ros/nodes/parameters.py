@@ -3,15 +3,16 @@
 import dataclasses
 import difflib
 import json
-import os
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import Any
 
 from rclpy.context import Context
 from rclpy.node import Node
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.nodes import runtime
+from ifdd_ros.nodes import access, runtime
 from ifdd_ros.settings import Settings
 
 _FLAGS = {"-p", "--param", "--params-file"}
@@ -20,7 +21,10 @@ _SECTIONS = tuple(f"{section.name}." for section in dataclasses.fields(Settings)
 
 def read(node_name: str, ros_args: Sequence[str], known: Sequence[str]) -> dict[str, Any]:
     """The `known` parameters that are set. Those such as `control.rate_hz` join `overrides`."""
-    given = _ask_ros(node_name, ros_args) if _FLAGS & set(ros_args) else {}
+    given = {}
+    if _FLAGS & set(ros_args):  # a process's first node fixes who can reach all its later ones
+        with ProcessPoolExecutor(1, get_context("fork")) as apart:
+            given = apart.submit(_ask_ros, node_name, ros_args).result()
     written = given.pop("overrides", None) or []
     overrides = [text for text in ([written] if isinstance(written, str) else written) if text]
     for name, value in given.items():
@@ -37,13 +41,8 @@ def _ask_ros(node_name: str, ros_args: Sequence[str]) -> dict[str, Any]:
     """ROS ignores a block under the bare node name once there is a namespace, so ask twice."""
     context = Context()
     values: dict[str, Any] = {}
-    environment = dict(os.environ)
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"  # it may prove to be a simulation
-    try:
-        runtime.init(ros_args, context)
-    finally:
-        del os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"]
-        os.environ.update(environment)
+    access.bind_to_loopback()
+    runtime.init(ros_args, context)
     try:
         for remap in (["--ros-args", "-r", "__ns:=/"], None):
             node = Node(

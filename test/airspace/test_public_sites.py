@@ -47,7 +47,7 @@ def check_items(site, home, items):
     for name, post in site["posts"].items():
         if name.startswith("wp"):
             there = [item for item in items if item[0] in PLACES and item[2:4] == at(post)]
-            heights = [up - home[2] * (frame == 0) for _, frame, _, _, up in there]
+            heights = [up - home[2] if frame == 0 else up for _, frame, _, _, up in there]
             assert pytest.approx(post["height"], abs=0.01) in [
                 up if up > 0 else 50 for up in heights
             ]

@@ -1,6 +1,8 @@
 """Nobody on another computer can reach a node that arms, unless SROS 2 lets them."""
 
 import os
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -14,6 +16,7 @@ posts: {gate: {position: [200, 0, 30]}}
 aircraft: [{name: one, pad: [0, 0, 0], endurance_minutes: 25}]
 """
 ENFORCED = {"ROS_SECURITY_ENABLE": "true", "ROS_SECURITY_STRATEGY": "Enforce"}
+PARAMETER = ["--ros-args", "-p", "name:=one"]  # which takes a node to read
 # What a user's shell may hold, each of which would add a socket or a peer.
 OPEN = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
@@ -23,6 +26,11 @@ OPEN = {
 }
 
 
+@pytest.fixture(scope="module")
+def compiled_learner():
+    """No onboard node needs it."""
+
+
 @pytest.fixture
 def path(tmp_path):
     (tmp_path / "site.yaml").write_text(MISSION)
@@ -30,17 +38,17 @@ def path(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("launch", "shell", "confined"),
-    [("auto", {}, True), ("confirm", OPEN, True), ("crew", {}, False)],
+    ("launch", "shell", "words", "confined"),
+    [("auto", {}, PARAMETER, True), ("confirm", OPEN, [], True), ("crew", {}, PARAMETER, False)],
 )
 def test_one_that_arms_listens_on_loopback_alone_and_is_heard_there(
-    ros, start, path, launch, shell, confined
+    ros, start, path, launch, shell, words, confined
 ):
     from std_msgs.msg import String
 
     reports = ros.listen(String, "/one/flight")
     node = start(
-        "onboard", path, "one", "--set", f"control.launch={launch}", env=os.environ | shell
+        "onboard", path, "one", "--set", f"control.launch={launch}", *words, env=os.environ | shell
     )
     ros.until(lambda: reports)
     sockets = psutil.Process(node.popen.pid).net_connections()
@@ -71,3 +79,13 @@ def test_with_security_enforced_and_no_keys_it_does_not_start(start, path, tmp_p
     node = start("onboard", path, "one", "--set", "control.launch=auto", env=shell)
     assert node.popen.wait(60) == 2
     assert "ROS did not start" in node.stderr and "Traceback" not in node.stderr
+
+
+def test_it_does_not_start_if_the_profile_has_not_taken(path):
+    code = (
+        "from ifdd_ros.nodes import access; from ifdd_ros.cli.main import main; "
+        "access.bind_to_loopback = lambda: None; "
+        f"exit(main(['onboard', {str(path)!r}, 'one', '--set', 'control.launch=auto']))"
+    )
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert ran.returncode == 2 and "ROS listens on 0.0.0.0" in ran.stderr

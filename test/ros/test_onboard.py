@@ -26,6 +26,11 @@ onboard: {{lanes: {{one: [0, -5, 0], two: [0, 5, 4]}}}}
 """
 
 
+@pytest.fixture(scope="module")
+def compiled_learner():
+    """No onboard node needs it."""
+
+
 @pytest.fixture
 def path(tmp_path):
     path = tmp_path / "mission.yaml"

@@ -43,6 +43,10 @@ class Alarms:
         self._drop_finished()
         return bool(keys) or which == "all"
 
+    def forget(self, subject: str) -> None:
+        """Those that have ended need no acknowledging."""
+        self._alarms = {k: a for k, a in self._alarms.items() if a.active or a.subject != subject}
+
     def _drop_finished(self) -> None:
         ended = sorted((a.id, key) for key, a in self._alarms.items() if not a.active)
         for rank, (_, key) in enumerate(reversed(ended)):

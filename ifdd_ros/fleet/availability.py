@@ -19,6 +19,7 @@ class Availability:
         """Where the `crew_lands` aircraft, a takeover over a pad may be only that."""
         self.grounded: Reason | None = None
         self.flagged: Reason | None = None  # by whoever carries its messages
+        self.joined = False  # the mission has had it
         self._digest, self._rejoin_seconds, self._crew_lands = digest, rejoin_seconds, crew_lands
         self._rejoins = -math.inf
         self._was_ours = self._taken_on_pad = False

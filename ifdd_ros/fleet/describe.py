@@ -10,6 +10,7 @@ from ifdd_ros.fleet.goals import COMMAND_NAMES
 from ifdd_ros.fleet.member import Member
 from ifdd_ros.fleet.mission import Outlook
 from ifdd_ros.fleet.snapshot import Aircraft, Post, Progress, Seen, Snapshot, Task
+from ifdd_ros.fleet.tasks import tasks_for
 from ifdd_ros.vehicle.phase import Fault, Phase
 from ifdd_ros.vehicle.reasons import Code, Reason
 
@@ -21,8 +22,7 @@ _IN_A_SWAP = frozenset(
     {Code.STALE, Code.INVALID, Code.NO_FIX, Fault.LINK_LOST, Fault.NO_POSITION, Fault.BLOCKED}
 )
 _NO_ALARM = frozenset({Code.REJOINING, Code.TAKEN_OUT})
-_FETCH = Code.OFF_PAD, Fault.OFF_PAD, Fault.FELL
-_SWAP = Code.USED_PACK, Code.STUCK
+_PAST_SECONDS = 3600.0
 
 
 def tell_changes(fleet: "Fleet") -> None:
@@ -43,7 +43,10 @@ def tell_changes(fleet: "Fleet") -> None:
         for why in troubles:
             if why not in known:
                 fleet.say(True, f"{view.name}{' is out' if why is view.out else ''}: {why}")
-        if was_out and not view.out:
+        if not member.availability.joined:  # what starts up is silent first
+            fleet.alarms.forget(view.name)
+            member.availability.joined = not view.out
+        elif was_out and not view.out:
             fleet.say(False, f"{view.name} is back")
 
 
@@ -89,7 +92,7 @@ def snapshot(fleet: "Fleet") -> Snapshot:
     for member in fleet.members:
         outlook = fleet.mission.outlook(member.index, member.view)
         aircraft.append(one := _aircraft(fleet, member, outlook))
-        tasks += _tasks(fleet, member, one, outlook) if fleet.started and member.guarded else ()
+        tasks += tasks_for(fleet.site, member, one, outlook, fleet.now) if fleet.started else ()
     share = None if fleet.site.settings.control.lockstep else coverage.share  # no time passes there
     progress = Progress(
         *(fleet.started, tally.source, share, coverage.longest_gap_seconds),
@@ -102,16 +105,23 @@ def snapshot(fleet: "Fleet") -> Snapshot:
     )
 
 
-def layout(fleet: "Fleet") -> dict[str, Any]:
-    """What a map needs beside the posts, as JSON holds it."""
+def layout(fleet: "Fleet", epoch: float) -> dict[str, Any]:
+    """What a map and a timeline need beside the posts, as JSON holds it."""
     air, mission, fence = fleet.site.air, fleet.site.settings.mission, fleet.site.air.fence
     legs = () if fleet.site.home is None else mission.legs
+    began = fleet.coverage.started
+    gaps = [gap for gap in fleet.coverage.gaps if gap.end > fleet.now - _PAST_SECONDS]
     return {
         "pads": dict(zip(air.layout.names, air.pads, strict=True)),
         "fence": fence and fence.outline,
         "keep_out": fence.keep_out if fence else (),
         "ceiling": fence and fence.ceiling,
         "datum": air.datum and air.datum.to_geodetic(0.0, 0.0),
+        "began": None if began is None else began + epoch,
+        "gaps": {
+            name: [[g.start + epoch, g.end + epoch] for g in gaps if g.target == name]
+            for name in fleet.coverage.covered
+        },
         "edges": [[mission.zone_names[end] for end in leg] for leg in legs],
     }
 
@@ -196,39 +206,3 @@ def _posts(fleet: "Fleet") -> Iterator[Post]:
             yield Post(
                 name, centre, radius, float(name in covered), None, None, state, since.get(name)
             )
-
-
-def _tasks(fleet: "Fleet", member: Member, one: Aircraft, outlook: Outlook) -> Iterator[Task]:
-    view, launcher, now, name = member.view, member.launcher, fleet.now, one.name
-    code, docks = view.out and view.out.code, fleet.site.settings.ground.docks
-    if placings := [order for order in one.orders if order.startswith("found_at")]:
-        yield Task(
-            "place", name, now, f"put {name} on its own pad, and order {' or '.join(placings)}"
-        )
-    elif one.phase is Phase.DOWN or (code in _FETCH and not view.estimate.airborne):
-        yield Task("fetch", name, now, f"fetch {name}, and put it on its own pad")
-    elif code is Fault.LANDING_UNCONFIRMED or (member.stalled and view.goal.land):
-        yield Task("land", name, now, f"land and disarm {name} by hand")
-    elif view.estimate.airborne:
-        if view.goal.land and fleet.site.is_pad(view.goal.place) and not view.goal.held_at:
-            yield Task("landing", name, now + view.ways.goal, f"{name} lands: keep its pad clear")
-    elif (
-        due := min(launcher.wanted_since, one.leave_at or math.inf)
-    ) < math.inf and not outlook.service:
-        if launcher.by == "crew":
-            yield Task("launch", name, due, f"launch {name} for {one.post}")
-        elif launcher.awaits_word(now):
-            yield Task("confirm", name, due, f"confirm {name}'s launch for {one.post}")
-        else:
-            yield Task("stand_clear", name, due, f"{name} leaves for {one.post}: stand clear")
-    else:
-        broken = [part for part in ("motor", "camera") if getattr(view.estimate, part) is False]
-        at_workshop = view.where.zone in (None, "base")
-        if broken and at_workshop and not view.estimate.problem:
-            yield Task("repair", name, now, f"repair {name}'s {' and '.join(broken)}")
-        elif (
-            outlook.service is Phase.SWAP
-            or code in _SWAP
-            or view.goal.reason.code is Code.TOO_EMPTY
-        ) and not docks:
-            yield Task("swap", name, max(now, outlook.swap_at or now), f"swap {name}'s pack")

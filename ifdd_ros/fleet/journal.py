@@ -43,6 +43,12 @@ class Journal:
         self._note("rollback", ())
         return bool(self.dispatcher.rollback())
 
+    def fall_back(self, settings: Settings) -> None:
+        """A new stopwatch takes the place of a Dispatcher that has failed."""
+        self.dispatcher.close()
+        self.dispatcher = Dispatcher(settings, retrains=False)
+        self._note("fall_back", ())
+
     def _note(self, call: str, arguments: Sequence[Any], **more: Any) -> None:
         self.entries.append({"n": self.count, "call": call, "args": arguments} | more)
         self.count += 1

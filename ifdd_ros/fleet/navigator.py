@@ -1,5 +1,6 @@
 """One aircraft's ways in seconds, kept true by timing what it flies."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ _KEPT_SECONDS = 1.0  # of flight, before its ways are worked out again
 _TURN_SECONDS = 4.0  # to hear an order and set off; a silent server costs two of them
 _BRAKING = 2.0  # m/s²
 _WINDOW_SECONDS = 10.0  # two of these at one velocity are a measured speed
-_STEADY = 0.1
+_STEADY = 0.06
+_LEVEL = 0.15  # of its climb speed
 _CRAWL = 0.1  # of its cruise speed
 _MOST_TOLL = 1.5
 _STALLED_SECONDS = 60.0  # with no progress
@@ -105,7 +107,11 @@ class Navigator:
             if len(marks) == 3:
                 first, second = _velocity(*marks[:2]), _velocity(*marks[1:])
                 speed = math.hypot(*(mean := _velocity(marks[0], marks[2])))
-                if math.dist(first, second) < _STEADY * speed > _STEADY * _CRAWL * able.cruise:
+                # On a slope it is the climb that holds it back, and not the wind.
+                rise = max(abs(b[1][2] - a[1][2]) for a, b in itertools.pairwise(marks))
+                level = rise < _LEVEL * able.climb * _WINDOW_SECONDS * able.second
+                steady = math.dist(first, second) < _STEADY * speed
+                if level and steady and speed > _CRAWL * able.cruise:
                     self._speeds.measure(self._index, mean, speed, now)
 
     def is_stalled(self, under_way: bool, now: float) -> bool:

@@ -157,6 +157,5 @@ class Watch:
         self._tally.fallbacks += 1
         if self._tally.source != "fallback":
             self._say(True, f"the policy failed: {error!r}; the stopwatch flies")
-            self._journal.dispatcher.close()
-            self._journal.dispatcher = Dispatcher(self._site.settings, retrains=False)
+            self._journal.fall_back(self._site.settings)
         self._tally.source, self._plan = "fallback", None

@@ -29,6 +29,7 @@ _MOST_ALIKE = 32  # topics compared with a silent one's name; this runs in the l
 _SHARED_DEPTH = 8  # messages a tick, on a topic with several reporters
 _PLACES = "sensor_msgs/msg/NavSatFix", "geometry_msgs/msg/PoseStamped"  # that a post may follow
 _BUS_DEPTH = 128  # and on one that all aircraft share
+_OUTPUT = re.compile("setpoint|motion_reference|/cmd_|/goal$")  # says where to be, not where it is
 
 
 class PollingNode(Node):
@@ -201,7 +202,7 @@ class Inputs:
         silent = [one for one in self._inputs if not (one.heard or topics[one.topic].optional)]
         graph = dict(self._node.get_topic_names_and_types()) if silent else {}
         ours = {one.subscription.topic_name for one in self._inputs}
-        others = [name for name in graph if name not in ours and not name.endswith("/goal")]
+        others = [name for name in graph if name not in ours and not _OUTPUT.search(name)]
         self._count_senders()
         hints = self._find_followed()
         for one in silent:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock as ClockMessage
 from std_msgs.msg import String
 
@@ -24,6 +24,7 @@ from ifdd_ros.settings import Settings
 from ifdd_ros.vehicle.reasons import Code
 
 _ORDERS_DEPTH = 32
+_LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class Session:
@@ -64,7 +65,7 @@ class Session:
         else:
             self._inputs.subscribe(server.tape)
         if kind is Kind.SIMULATED:
-            listen(ClockMessage, "/clock", self._hear_clock, qos_profile_sensor_data, raw=True)
+            listen(ClockMessage, "/clock", self._hear_clock, _LATEST, raw=True)
         listen(String, "~/orders", lambda message: server.hear_order(message.data), _ORDERS_DEPTH)
         for service in services.offer(node, server):
             stack.callback(node.destroy_service, service)
@@ -136,10 +137,12 @@ class Session:
                 self.server.fleet.stopping = True
             decision = self.server.tick(began, self._inputs.newest)
             self._view.after_tick(self.server.latency.tick.last, decision)
+            self._show(0.9 * SNAPSHOT_SECONDS)  # now, when the next tick is furthest off
 
-    def _show(self) -> None:
-        if self._outputs.is_watched("snapshot"):
-            self.server.broadcast.publish()
+    def _show(self, age: float = 1.5 * SNAPSHOT_SECONDS) -> None:
+        """Its timer stands in while there are no ticks."""
+        if self.server.broadcast.age >= age and self._outputs.is_watched("snapshot"):
+            self.server.broadcast.publish(self._active and not self.rival)
 
     def _report(self) -> None:
         server, fleet = self.server, self.server.fleet

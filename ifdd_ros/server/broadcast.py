@@ -64,7 +64,12 @@ class Broadcast:
         )
         self._send("snapshot", self._encode({}, outlook), False, True)
 
-    def publish(self) -> None:
+    @property
+    def age(self) -> float:
+        """Seconds on the wall since the last snapshot was published."""
+        return time.monotonic() - self._published[-1][1] if self._published else math.inf
+
+    def publish(self, active: bool) -> None:
         """Ten times a second while anybody listens, whatever the fleet's clock does."""
         fleet, wall, latency = self._fleet, time.monotonic(), self._latency
         sequence = self._published[-1][0] + 1 if self._published else 0
@@ -79,6 +84,8 @@ class Broadcast:
         envelope = {
             "server": self._id,
             "sequence": sequence,
+            "active": active,
+            "stopping": fleet.stopping,
             "mode": settings.control.mode,
             "simulated": settings.simulation.enabled,
             "site": fleet.site.digest,
@@ -99,7 +106,9 @@ class Broadcast:
                 forecast = self._learner.forecast()
             except Exception:  # a fleet is never lost for want of a forecast
                 forecast = None
-            more = more | {"outlook": describe.layout(self._fleet) | {"forecast": forecast}}
+            more = more | {
+                "outlook": describe.layout(self._fleet, self._clock.epoch) | {"forecast": forecast}
+            }
         return self._fleet.snapshot().encode(self._clock.epoch, **more)
 
     def take_order(self, text: str) -> None:

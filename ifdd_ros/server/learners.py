@@ -15,7 +15,7 @@ from ifdd_ros.policy.online import OnlineLearner, Status
 from ifdd_ros.server.clock import Clock
 from ifdd_ros.server.commentary import Commentary
 
-_FORECAST_SECONDS = 3600.0
+_FORECAST_SECONDS, _FORECAST_KEEPS = 3600.0, 10.0  # or until the next decision
 
 
 class Shelf:
@@ -117,6 +117,7 @@ class WatchLearner:
             self._dispatcher.commit_memory()
         self._journal = fleet.mission.pilot = Journal(self._dispatcher, clock.epoch)
         self._fleet, self._shelf = fleet, shelf
+        self._forecast: tuple[object, dict[str, Any]] = None, {}
         if start:
             shelf.keep("start.npz", start)
 
@@ -139,14 +140,21 @@ class WatchLearner:
     def forecast(self) -> dict[str, Any] | None:
         if not self._fleet.started:
             return None
-        epoch = self._journal.epoch
-        return {
-            part: {
-                name: [[start + epoch, end + epoch, *rest] for start, end, *rest in spans]
-                for name, spans in lines.items()
-            }
-            for part, lines in self._journal.dispatcher.forecast(_FORECAST_SECONDS).items()
-        }
+        fleet, epoch = self._fleet, self._journal.epoch
+        made_for = fleet.tally.steps, fleet.site, fleet.now // _FORECAST_KEEPS
+        if made_for != self._forecast[0]:
+            ahead = self._journal.dispatcher.forecast(_FORECAST_SECONDS + _FORECAST_KEEPS)
+            self._forecast = (
+                made_for,
+                {
+                    part: {
+                        name: [[start + epoch, end + epoch, *rest] for start, end, *rest in spans]
+                        for name, spans in lines.items()
+                    }
+                    for part, lines in ahead.items()
+                },
+            )
+        return self._forecast[1]
 
     def checkpoint(self) -> Checkpoint:
         return self._dispatcher.checkpoint()

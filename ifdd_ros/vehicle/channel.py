@@ -22,11 +22,11 @@ class _Timing:
         self._slowest_period = 0.0 if source.stale_seconds else slowest_period
         self._in_microseconds = source.type.startswith("px4_msgs/")
         self._stamp = self._doubted_since = self._least_offset = math.inf
-        self._lag = 0.0
+        self._lag, self._one_clock = 0.0, False
 
     def forgive(self) -> None:
         """Its clock is as it now seems."""
-        self._least_offset = math.inf
+        self._least_offset, self._one_clock = math.inf, False
 
     def pace(self, period: float) -> None:
         if self._slowest_period:
@@ -48,13 +48,15 @@ class _Timing:
         patience_ended = now - self._doubted_since > _PATIENCE * self.stale_seconds
         if not stamp or step < 0 or offset < least or (patience_ended and step > 0):
             least = offset
-        self._least_offset = least
+        # With one clock at both ends, as on /clock, a stamp that runs ahead only came early.
+        self._one_clock = (self._one_clock and step >= 0) or (stamp > 0 and abs(offset) < 1e-6)
+        self._least_offset = least = max(least, 0.0) if self._one_clock else least
         if offset - least <= hole:
             self._doubted_since = math.inf
         elif period > hole < step and offset - least - self._lag > hole:
             # Messages were lost as the lag began, so its clock may have been set back unseen.
             self._doubted_since = min(self._doubted_since, now)
-        self._lag = float(offset - least)
+        self._lag = max(0.0, offset - least)
         return self._lag
 
 

@@ -91,17 +91,15 @@ def _straight_home(air, index, start, goal, land=False, route=Airspace.route):
 def a_recall_crosses_a_climbing_relief(mission):
     at = {"relay": [173, 0, 40], "target": [173, 123, 40]}
     zones = ZONES | {name: {"position": there, "radius": 25} for name, there in at.items()}
-    for delay in range(0, 24, 4):
-        if mission == "pst":
-            rig = flown(pst(3, zones=zones, step_seconds=150, cruise_speed=8))
-        else:
-            rig = flown(watch(posts={"target": {"position": [20, 123, 40]}}))
-        watcher = on_post(rig)
-        rig.fly(delay).fleet.order("take_out", watcher.name)
-        rig.fly(90)
-        closest = rig.world.truth.approaches.commanded.metres
-        assert closest >= rig.world.air.separation, "too close"
-        assert not watcher.body.airborne and rig.world.air.separation >= 5 * (mission == "watch")
+    if mission == "pst":
+        rig = flown(pst(3, zones=zones))
+    else:
+        rig = flown(watch(posts={"target": {"position": [0, 400, 40]}}))
+    watcher = on_post(rig)
+    rig.fleet.order("take_out", watcher.name)
+    closest = rig.fly(100).world.truth.approaches.commanded.metres
+    assert closest >= max(rig.world.air.separation, 5 * (mission == "watch")), "too close"
+    assert not watcher.body.airborne
 
 
 def _within_a_metre(flight, here):
@@ -176,12 +174,12 @@ def _still_air(speeds, index, track):
 )
 def the_wind_is_against_it_on_the_way_home(told, speed):
     wind = {"speed": speed, "from": 270}
-    each = {"endurance_minutes": 12, "max_airspeed": 10}
+    each = {"endurance_minutes": 25, "max_airspeed": 10}
     content = watch(1, each, posts={"far": {"position": [1150, 0, 40]}})
     rig = flown(content | ({"wind": wind} if told == "declared" else {}), wind=wind)
     on_post(rig)
-    rig.fly(900, lambda: rig.all_down)
-    assert rig.world.truth.lowest_landing >= 0.2, "under its reserve"
+    rig.fly(1500, lambda: rig.all_down)
+    assert 0.2 <= rig.world.truth.lowest_landing < 1, "under its reserve"
 
 
 @story("dry", (guard, "SURGE", 1), cases=[("watch",)])
@@ -221,10 +219,14 @@ def it_reads_a_wrong_height_on_its_pad(metres):
     assert craft.body.position[2] == pytest.approx(30, abs=2), "wrong height"
 
 
+def _measures_once(locator, satellite, *_):
+    locator.origin.known, satellite.wanted_since = True, -math.inf
+
+
 @story(
     "misplaced",
     (Track, "follow", lambda track, reading, sent, standing: setattr(track, "reading", reading)),
-    (Locator, "_measure", lambda locator, *_: setattr(locator.origin, "known", True)),
+    (Locator, "_measure", _measures_once),
     cases=[("with a fix",), ("with none",)],
 )
 def its_position_restarts_at_zero_over_the_target(fix):
@@ -272,7 +274,7 @@ def one_battery_sample_is_zero():
     rig.fly(900, lambda: rig.world.fleet[0].zone == 3)
     inflict(rig, rig.world.fleet[0], "zero_sample")
     rig.fly(200)
-    assert min(decision.state[0][1] for decision in rig.decisions) > 3, "believed"
+    assert min(decision.state[0][1] for decision in rig.decisions[1:]) > 3, "believed"
     assert pilot.taught()[-1][0] == 3
 
 

@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import hashlib
 import math
+import random
 import statistics
 import sys
 import tempfile
@@ -18,8 +19,9 @@ from pathlib import Path
 from policies import load, row
 
 from ifdd_ros import settings as mission_file
-from ifdd_ros.policy import checkpoint, watch_scoring, watch_training
-from ifdd_ros.policy.agent import BY_RULE, GREEDY
+from ifdd_ros.experiments.watch_evaluate import score, usual_watches
+from ifdd_ros.learning.chance import stream, uniform
+from ifdd_ros.policy import checkpoint, watch_training
 from ifdd_ros.policy.dispatcher import Dispatcher
 from ifdd_ros.settings.simulation import ON
 
@@ -38,17 +40,33 @@ def trained(settings, folder):
     return checkpoint.load(path)
 
 
-def planned(policy):
-    dispatcher = Dispatcher(policy.settings, policy, retrains=False)
-    agent = dispatcher._command.flyer
-    return watch_scoring.fly(agent, GREEDY if policy.policy else BY_RULE, 400, 0, "evaluation")
+class Luck(random.Random):
+    """One of the planning world's generators."""
+
+    def __init__(self, words):
+        self._words = words
+
+    def random(self):
+        return uniform(self._words)
 
 
-def fly(truth, told, policy, seed, retrains):
+def share_luck(world, watch):
+    """Give a flight the lifetimes and the packs of that watch of `plan`'s."""
+    rng, count = stream(0, "evaluation"), len(world.fleet)
+    for _ in range(watch + 1):
+        words = [[int(uniform(rng) * 2**32) for _ in range(4)] for _ in range(2 * count)]
+    world.mission.draw_from([Luck(one) for one in words[::2]])
+    for stand, one in zip(world.ground.stands, words[1::2], strict=True):
+        stand.random = Luck(one)
+
+
+def fly(truth, told, policy, seed, args):
     """The simulator's truth, and the coverage after the first two hours."""
     seeded = replace(truth, simulation=replace(truth.simulation, seed=seed))
+    retrains = args.retrain or args.run == "wrong"
     with contextlib.closing(Dispatcher(told, policy, retrains)) as dispatcher:
-        rig = Rig(seeded, lambda _: dispatcher, told=told)
+        rig = Rig(seeded, lambda _: dispatcher, args.tick, told, look_seconds=10)
+        share_luck(rig.world, seed)
         coverage, early, adopted = rig.world.truth.coverage, None, 0
         while not rig.world.over and rig.world.time < 3600 * (truth.mission.hours + 1):
             rig.fly(60, lambda: rig.world.over)
@@ -80,19 +98,22 @@ def harm(flights):
 
 
 def beside_the_plan(args):
-    row("Site", "`plan`", "Flown", "Watches", "Later gaps, planned", "Flown", "Failures", *HARM)
+    """Each flight meets the luck of one planned watch, so that few are enough to tell."""
+    counts = "sorties", "failures", "gaps"
+    titles = "Site", "`plan`", "Watches", "Those, planned", "Flown", "Difference"
+    row(*titles, *(f"{name.title()}, planned / flown" for name in counts), *HARM)
     for path in args.sites:
         settings = mission_file.load(path, [ON, *args.set])
         policy = trained(settings, args.policies)
-        plan = planned(policy)
-        flights = [fly(settings, settings, policy, seed, args.retrain) for seed in args.seeds]
+        plan = score(policy, settings, usual_watches(settings))["policy"]
+        those = replace(plan, tally=plan.tally[args.first : args.first + args.watches])
+        flights = [fly(settings, settings, policy, seed, args) for seed in args.seeds]
+        flown = [one["coverage"] for one in flights]
+        means = (statistics.mean(f[key] for f in flights) for key in (*counts[:2], "later_gaps"))
         row(
-            *(Path(path).stem, spread(plan.coverage), spread(one["coverage"] for one in flights)),
-            *(len(flights), f"{plan.summary()['gaps']:.1f}"),
-            *(
-                f"{statistics.mean(f[key] for f in flights):.1f}"
-                for key in ("later_gaps", "failures")
-            ),
+            *(Path(path).stem, spread(plan.coverage), len(flights), spread(those.coverage)),
+            *(spread(flown), spread(flown - those.coverage)),
+            *(f"{those.summary()[k]:.1f} / {m:.1f}" for k, m in zip(counts, means, strict=True)),
             *harm(flights),
         )
 
@@ -121,7 +142,7 @@ def told_wrong(args):
         best = None
         for name, told in files.items():
             policy = trained(told, args.policies)
-            flights = [fly(truth, told, policy, seed, True) for seed in args.seeds]
+            flights = [fly(truth, told, policy, seed, args) for seed in args.seeds]
             late = [one["late"] for one in flights]
             best = best or late
             behind = spread(a - b for a, b in zip(late, best, strict=True))
@@ -157,6 +178,7 @@ if __name__ == "__main__":
     parser.add_argument("sites", nargs="*")
     parser.add_argument("--watches", type=int, default=4)
     parser.add_argument("--first", type=int, default=0, metavar="SEED")
+    parser.add_argument("--tick", type=float, default=2.0, help="seconds; a real one is 0.05")
     parser.add_argument("--steps", type=int, default=200, help="of each game")
     parser.add_argument("--retrain", action="store_true", help="as a server does, if need be")
     parser.add_argument("--wrong", nargs="+", default=["endurance", "speeds", "turnaround"])

@@ -1,4 +1,4 @@
-# A bad day: a mixed fleet, and every kind of fault. Each number is a chance per aircraft and step.
+# A bad day: a mixed fleet, and the commoner faults. Each number is a chance per aircraft and step.
 mission:
   uavs: 4
 aircraft:

@@ -25,9 +25,7 @@ from ifdd_ros.vehicle.wire import ORDER_TOPIC
 
 _HISTORY = 1000
 _LATEST = QoSProfile(depth=1)
-_UNHEEDING = QoSProfile(
-    depth=1, reliability=ReliabilityPolicy.BEST_EFFORT
-)  # no reader can block it
+UNHEEDING = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # no reader can block it
 
 
 def latched(depth: int = 1) -> QoSProfile:
@@ -101,13 +99,13 @@ class Outputs:
         qualities = {
             "decisions": latched(_HISTORY),
             "events": latched(_HISTORY),
-            "snapshot": _UNHEEDING,
+            "snapshot": UNHEEDING,
         }
         self._texts = {
             name: _Output(node, tape, String, f"~/{name}", qos) for name, qos in qualities.items()
         }
         if settings.posts:
-            self._texts["journal"] = _Output(node, tape, String, "~/journal", _UNHEEDING)
+            self._texts["journal"] = _Output(node, tape, String, "~/journal", UNHEEDING)
         self._diagnostics = _Output(
             node, tape, DiagnosticArray, "/diagnostics", QoSProfile(depth=10)
         )

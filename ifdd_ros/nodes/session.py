@@ -7,14 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock as ClockMessage
 from std_msgs.msg import String
 
+from ifdd_ros.fleet import describe
 from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.nodes import access, runtime, services
 from ifdd_ros.nodes.inputs import Inputs, PollingNode, require_types, unheard_modes
-from ifdd_ros.nodes.outputs import Outputs
+from ifdd_ros.nodes.outputs import UNHEEDING, Outputs
 from ifdd_ros.nodes.rivals import Rivals
 from ifdd_ros.nodes.view import View
 from ifdd_ros.server.broadcast import SNAPSHOT_SECONDS
@@ -24,7 +24,6 @@ from ifdd_ros.settings import Settings
 from ifdd_ros.vehicle.reasons import Code
 
 _ORDERS_DEPTH = 32
-_LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class Session:
@@ -32,6 +31,7 @@ class Session:
         self._node, self._steady = node, runtime.steady_clock()
         self._active = False
         self._timer: Any = None
+        self._gist: object = None
         self._rivals: Rivals | None = None
         self._unheard = unheard_modes(settings)
         require_types(settings, self._unheard)
@@ -65,7 +65,9 @@ class Session:
         else:
             self._inputs.subscribe(server.tape)
         if kind is Kind.SIMULATED:
-            listen(ClockMessage, "/clock", self._hear_clock, _LATEST, raw=True)
+            listen(ClockMessage, "/clock", self._hear_clock, UNHEEDING, raw=True)
+            self._echo = node.create_publisher(ClockMessage, "~/clock", UNHEEDING)
+            stack.callback(node.destroy_publisher, self._echo)
         listen(String, "~/orders", lambda message: server.hear_order(message.data), _ORDERS_DEPTH)
         for service in services.offer(node, server):
             stack.callback(node.destroy_service, service)
@@ -120,6 +122,11 @@ class Session:
         if clock.hear(now, began) and self._active:
             self._inputs.poll(began, now)
             self._tick(began)
+            if (gist := describe.gist(self.server.fleet)) != self._gist:
+                self._gist = gist
+                self._show()  # at speed, the next one would reach the crew minutes late
+        if self._active:
+            self._echo.publish(raw)  # a simulator moves on when it hears this
 
     def _step_in_lockstep(self, now: float) -> bool:
         if self._active:

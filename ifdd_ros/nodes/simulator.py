@@ -33,7 +33,9 @@ if TYPE_CHECKING:
 
 _STATUS_SECONDS = 0.1
 _PATIENCE = 0.5  # seconds of the wall clock to wait for the server
-_CREEP = 0.1  # between the clock's ticks, until a server has found it
+_STALL_SECONDS = 2.0  # and before a clock that it has answered goes on without it
+_CREEP = 0.1  # between the clock's ticks, while no server answers
+_CLOCK = "rosgraph_msgs/msg/Clock"
 _POLL = 0.005  # a faster clock is driven by the server's answers
 _LATEST = QoSProfile(depth=1)
 _SLOWEST, _DOUBLINGS = 4.0, 8  # a ramp's first steps a second, and how often that doubles
@@ -83,28 +85,38 @@ class Simulator(Node):
 
 
 class _Clock:
-    """The pace of /clock. It waits for a busy server, which would otherwise see gaps."""
+    """The pace of /clock. It waits until the server has answered each time on its `~/clock`.
 
-    def __init__(self, node: Node, settings: Settings, period: float) -> None:
-        self._send = filling.publisher(node, "/clock", "rosgraph_msgs/msg/Clock", _LATEST)
-        self.interval = period / settings.simulation.speed  # on the wall clock
-        self._window = max(period, 1 / settings.control.rate_hz) - 1e-9
-        self._now = self._answered = 0.0  # simulated
-        self._sent = self._due = -math.inf
+    With no answer it creeps on in real time, so that a server that was only held up sees no leap.
+    """
 
-    def answer(self) -> None:
-        self._answered = self._now
+    def __init__(self, node: Node, period: float, speed: float) -> None:
+        self._send = filling.publisher(node, "/clock", _CLOCK, _LATEST)
+        self.interval = period / speed  # on the wall clock
+        self._period, self._creep = period, min(period, _CREEP * min(speed, 1.0))
+        self._now, self._answered = stamp(-1), False
+        self._due = self._gives_up = -math.inf
 
-    def is_due(self, waiting: bool) -> bool:
+    def answer(self, time: Any) -> None:
+        self._answered |= (time.sec, time.nanosec) == (self._now.sec, self._now.nanosec)
+
+    def step(self, waiting: bool) -> float:
+        """The simulated seconds that are due now."""
         wall = time.monotonic()
-        if waiting or self._now - self._answered >= self._window:
-            return wall >= max(self._due, self._sent + (_CREEP if waiting else _PATIENCE))
-        return wall >= self._due
+        if self._answered and not waiting:
+            if wall < self._due:
+                return 0.0
+            self._due = max(self._due, wall - _CREEP) + self.interval
+            self._gives_up = wall + _STALL_SECONDS
+            return self._period
+        if wall < self._gives_up:
+            return 0.0
+        self._gives_up = wall + _CREEP
+        return self._creep
 
     def send(self, now: float) -> None:
-        self._now, self._sent = now, time.monotonic()
-        self._due = max(self._due, self._sent - _CREEP) + self.interval
-        self._send(SimpleNamespace(clock=stamp(now)))
+        self._now, self._answered = stamp(now), False
+        self._send(SimpleNamespace(clock=self._now))
 
 
 class FlightSimulator(Simulator):
@@ -132,7 +144,9 @@ class FlightSimulator(Simulator):
                 self._take_setpoints(world.radios[index].stack)
         self._listen(String, "policy_server/snapshot", self._hear_snapshot)
         self._ticked, self._epoch = time.monotonic(), time.time() - time.monotonic()
-        self._pace = _Clock(self, settings, self._period) if simulation.owns_clock else None
+        self._pace = _Clock(self, self._period, simulation.speed) if simulation.owns_clock else None
+        if self._pace:
+            self._listen(runtime.message_type(_CLOCK), "policy_server/clock", self._hear_answer)
         interval = max(self._pace.interval, _POLL) if self._pace else self._period
         self.create_timer(interval, self._tick, clock=self._steady)
 
@@ -174,26 +188,25 @@ class FlightSimulator(Simulator):
                 _, order = self._orders[index] = message.data, Order.decode(message.data)
         if self._fleet and order:
             self._fleet.hear(index, order)
-        self._answered(index == len(self._orders) - 1)
+        self.world.waiting = False
 
     def _hear_goal(self, index: int, message: PoseStamped) -> None:
         if self._fleet:
             self._fleet.hear_goal(index, _point(message))
-        self._answered(index == len(self._orders) - 1)
-
-    def _answered(self, in_full: bool) -> None:
         self.world.waiting = False
-        if self._pace and in_full:
-            self._pace.answer()
-            self._tick()
+
+    def _hear_answer(self, message: Any) -> None:
+        assert self._pace
+        self._pace.answer(message.clock)
+        self._tick()
 
     def _tick(self) -> None:
         if self._pace is None:
             now = time.monotonic()
             seconds, self._ticked = min(now - self._ticked, 4 * self._period), now
             self._advance(seconds, self._epoch + now - seconds - self.world.time)
-        elif self._pace.is_due(self.world.waiting):
-            self._advance(self._period, 0.0)
+        elif seconds := self._pace.step(self.world.waiting):
+            self._advance(seconds, 0.0)
             self._pace.send(self.world.time)
 
     def _advance(self, seconds: float, epoch: float) -> None:

@@ -89,19 +89,23 @@ class Failures:
     def __init__(self, settings: Settings, fleet: Sequence[Craft], seed: int) -> None:
         self._rate = 1 / (3600 * settings.mission.hours_between_failures)
         self._fleet, self._aircraft = fleet, settings.aircraft
-        self._randoms = [random.Random(f"failures {craft.name} {seed}") for craft in fleet]
-        self._left = [one.expovariate(self._rate) for one in self._randoms]  # seconds of flight
+        self._parts = random.Random(f"parts {seed}")
         self.count = 0
+        self.draw_from([random.Random(f"failures {craft.name} {seed}") for craft in fleet])
+
+    def draw_from(self, randoms: Sequence[random.Random]) -> None:
+        """Each aircraft's lifetimes."""
+        self._randoms = randoms
+        self._left = [one.expovariate(self._rate) for one in randoms]  # seconds of flight
 
     def advance(self, seconds: float) -> None:
         for index, craft in enumerate(self._fleet):
-            if craft.body.airborne:
+            if craft.body.airborne and craft.motor_ok and craft.camera_ok:
                 self._left[index] -= seconds
                 if self._left[index] <= 0:
-                    chance = self._randoms[index]
-                    self._left[index] = chance.expovariate(self._rate)
+                    self._left[index] = self._randoms[index].expovariate(self._rate)
                     self.count += 1
-                    if chance.random() < 0.5 and self._aircraft[index].can_watch:
+                    if self._parts.random() < 0.5 and self._aircraft[index].can_watch:
                         craft.camera_ok = False
                     else:
                         craft.motor_ok = False

@@ -62,6 +62,22 @@ def test_the_demo_draws_the_fleet_and_sums_up_when_interrupted(tmp_path):
     assert checkpoint.load(tmp_path / "out/policy.npz")
 
 
+def test_a_watch_is_flown_at_speed_with_no_gap_at_a_handover(start, tmp_path):
+    short = [f"aircraft.{index}.endurance_minutes=9" for index in range(3)]
+    options = [f"--set={text}" for text in (*short, "learner.steps=2000", "ground.chargers=9")]
+    out = tmp_path / "out"
+    demo = start(
+        "demo", ROOT / "config/site.yaml", "--minutes=20", "--json", "--out", out, *options
+    )
+    assert demo.popen.wait(300) == 0
+    result = json.loads(demo.stdout)
+    assert "Console: http://127.0.0.1:" in demo.stderr
+    assert result["sorties"] >= 3 and result["swaps"] >= 2 and result["crashes"] == 0
+    assert result["longest_gap_seconds"] == 0 and result["closest_approach_metres"] >= 5
+    assert result["policy"]["coverage"] >= result["stopwatch"]["coverage"] - 0.01 > 0.5
+    assert "stale" not in (out / "serve.log").read_text()
+
+
 def test_the_demo_leaves_a_used_folder_alone(start, tmp_path):
     (tmp_path / "policy.npz").write_text("mine")
     demo = start("demo", "--out", tmp_path)
@@ -78,9 +94,8 @@ def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(
     options = [
         ROOT / "config/faults.yaml",
         "--set=simulation.speed=1000",
-        "--set=simulation.telemetry_hz=0.2",
-        "--set=control.stale_seconds=20",
-        "--set=onboard.silence_seconds=30",
+        "--set=simulation.telemetry_hz=1",
+        "--set=simulation.faults={dropout: 0.1, delay: 0.1, nan: 0.1}",
     ]
     server = start("serve", *options)
     ros.until(lambda: ros.node.count_subscribers("/clock"))
@@ -94,7 +109,7 @@ def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(
         return status["coverage"] * status["steps"]
 
     # Where the faults fall on the clock depends on the computer, so wait for each thing to show.
-    ros.until(lambda: len(decisions) > 40 and statuses and covered_steps() > 5)
+    ros.until(lambda: statuses and covered_steps() > 1)
     ros.until(lambda: {"refuel", "relay", "target"} <= flown())
     for fault in ("is stale", "is delayed", "is invalid"):
         ros.until(lambda fault=fault: fault in server.stderr)

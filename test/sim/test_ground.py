@@ -162,6 +162,16 @@ def test_each_breach_of_the_fence_and_each_dry_aircraft_counts_once():
     assert status["lowest_landing_charge"] == 0
 
 
+def test_a_keep_out_area_that_is_crossed_between_ticks_is_a_breach():
+    sliver = [[300, -50], [300.5, -50], [300.5, 50], [300, 50]]
+    world = Flight(watch(1).settings.overridden([f"keep_out=[{sliver}]"]))
+    world.fleet[0].autopilot.aim((500, 0, 40))
+    for _ in range(30):
+        world.advance(3.0)
+        assert not 300 <= world.fleet[0].body.position[0] <= 300.5
+    assert world.status()["fence_breaches"] == 1
+
+
 def test_nothing_fails_or_counts_until_a_server_answers():
     script = [{"aircraft": "a0", "kind": "noise", "minute": 1, "minutes": 1}]
     world = watch(1, waiting=True, simulation={"script": script})

@@ -1,0 +1,61 @@
+"""The real fleet and onboard code against the simulator, judged by its truth."""
+
+import pytest
+
+from fault_missions import DOUBTS, FaultMission, Rig
+from ifdd_ros import settings
+from ifdd_ros.fleet import guard, traffic
+from ifdd_ros.fleet.core import Fleet
+from random_sites import random_site
+
+
+def gate(**more):
+    """One post, and enough of everything."""
+    quad = {"endurance_minutes": 6, "cruise_speed": 10}
+    return {
+        "mission": {"name": "watch", "hours_between_failures": 1e9},
+        "posts": {"gate": {"position": [300, 0, 30]}},
+        "ground": {"turnaround_minutes": 1},
+        "aircraft": [{"name": f"uav{n}", "pad": [0, 10 * n, 0], **quad} for n in (1, 2, 3)],
+        "simulation": {"enabled": True},
+    } | more
+
+
+@pytest.mark.parametrize("wind", [{}, {"wind": {"speed": 5, "from": 90}}], ids=["calm", "wind"])
+def test_with_enough_aircraft_no_handover_leaves_a_gap(wind):
+    status = Rig(settings.from_dict(gate(**wind))).fly(1200).world.status()
+    assert status["sorties"] >= 5 and status["longest_gap_seconds"] == 0
+    assert status["coverage"] == pytest.approx(1 - status["first_flight_seconds"] / 1200, abs=0.001)
+    assert status["lowest_landing_charge"] >= 0.2 and status["closest_approach_metres"] >= 5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_faults_on_a_random_site_do_no_harm(seed):
+    outcome = FaultMission(seed).run()
+    assert outcome.sorties >= 2 and outcome.harms.keys() <= set(DOUBTS)
+
+
+def test_a_seed_fixes_its_site():
+    assert random_site(8) == random_site(8) != random_site(12)
+
+
+def test_the_judge_sees_a_dry_aircraft(monkeypatch):
+    monkeypatch.setattr(guard, "spare_seconds", lambda *_: 1e3)
+    assert "dry" in FaultMission(0, gate(), [(1, n, "cliff", 0) for n in range(3)]).run(360).harms
+
+
+def test_the_judge_sees_a_launch_against_an_order(monkeypatch):
+    order = Fleet.order
+    monkeypatch.setattr(Fleet, "order", lambda fleet, *_: order(fleet, "resume"))
+    monkeypatch.setattr("fault_missions.LANDING_SECONDS", 1)
+    harms = FaultMission(0, gate(), [(20, 0, "home", 1000)]).run(330).harms
+    assert {"launched", "still up"} <= harms.keys()
+
+
+def test_the_judge_sees_a_wrong_position_and_two_that_are_too_close(monkeypatch):
+    monkeypatch.setattr(traffic, "keep_apart", lambda *_: None)
+    mission = FaultMission(0, gate(), [])
+    first, second = sorted(mission.fly(60).world.fleet, key=lambda craft: -craft.body.airborne)[:2]
+    second.body.position, second.body.airborne = first.body.position, True
+    second.powered = False
+    assert {"misplaced", "too close"} <= mission.run(2).harms.keys()

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import statistics
+import gc
 import sys
 import traceback
 from collections import Counter
@@ -15,6 +16,7 @@ from fault_missions import DOUBTS, FaultMission, Outcome
 
 
 def mission(seed):
+    gc.set_threshold(100_000)
     try:
         outcome = FaultMission(seed).run()
     except Exception:

@@ -70,6 +70,7 @@ class Stack:
         self._parts = {"motor": self._sources.motor, "camera": self._sources.camera}
         self._fixed: tuple[Stamped | None, tuple[float, float]] = None, (0.0, 0.0)  # the last
         self._feed: Point | None = None
+        self._statuses: dict[object, list[Fields]] = {}  # they seldom change
 
     def writer(self, role: str, source: Source) -> Writer:
         writers: dict[str, Writer] = {
@@ -169,12 +170,15 @@ class Stack:
         return [Fields(header=self._header(now))] if self._works(part) else []
 
     def _diagnostics(self, now: Stamped, topic: str | None) -> list[Any]:
-        parts = self._parts.items()
-        statuses = [
-            self._part_status(part, source) for part, source in parts if source.topic == topic
-        ]
-        if self._name == "mavros" and topic == "/diagnostics":
-            statuses.append(self._status("mavros: Heartbeat", OK, {"Mode": self._mode_name()}))
+        craft = self._craft
+        state = topic, craft.motor_ok, craft.camera_ok, craft.autopilot.mode
+        if (statuses := self._statuses.get(state)) is None:
+            parts = self._parts.items()
+            statuses = self._statuses[state] = [
+                self._part_status(part, source) for part, source in parts if source.topic == topic
+            ]
+            if self._name == "mavros" and topic == "/diagnostics":
+                statuses.append(self._status("mavros: Heartbeat", OK, {"Mode": self._mode_name()}))
         return [Fields(header=self._header(now), status=statuses)]
 
     def _part_status(self, part: str, source: HealthSource) -> Fields:

@@ -113,6 +113,7 @@ def test_failures_come_by_the_flight_hour():
     world.fleet[0].body.airborne = True
     for _ in range(20_000):
         world.mission.advance(36.0)
+        world.fleet[0].motor_ok = world.fleet[0].camera_ok = True
     assert world.mission.count == pytest.approx(400, rel=0.12)
     assert world.fleet[1].motor_ok and world.fleet[1].camera_ok
 

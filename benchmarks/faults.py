@@ -2,8 +2,8 @@
 
 import argparse
 import contextlib
-import statistics
 import gc
+import statistics
 import sys
 import traceback
 from collections import Counter

@@ -86,3 +86,6 @@ class RosFleet:
             return next((s for s in wanted if containing in s.message), None)
 
         return self.ros.until(found)
+
+    def values(self, name):
+        return {entry.key: entry.value for entry in self.status(name).values}

@@ -163,7 +163,7 @@ class Desk:
         if problem and problem.code is Code.UNPLACED:
             raise InputError(f"{name}: {problem}")
         member.availability.grounded = None
-        member.estimator.vouch()
+        member.estimator.vouch(not member.view.estimate.airborne)
         member.launcher.forgive()
         return f"{name} rejoins as soon as it is ready"
 

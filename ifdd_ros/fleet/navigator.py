@@ -20,7 +20,7 @@ _WINDOW_SECONDS = 10.0  # two of these at one velocity are a measured speed
 _STEADY = 0.06
 _LEVEL = 0.15  # of its climb speed
 _CRAWL = 0.1  # of its cruise speed
-_MOST_TOLL = 1.5
+_FIRST_TOLL, _MOST_TOLL = 1.1, 1.5  # until it has once come home, and ever
 _STALLED_SECONDS = 60.0  # with no progress
 
 
@@ -33,7 +33,7 @@ class _Turn(NamedTuple):
 
 class Navigator:
     def __init__(self, index: int, speeds: Speeds) -> None:
-        self.toll = 1.0  # what its ways home have cost, against what was reckoned
+        self.toll = _FIRST_TOLL  # what its ways home have cost, against what was reckoned
         self._index, self._speeds, self._able = index, speeds, speeds.abilities[index]
         self._ways, self._route = Ways(), Route()
         self._made_for: tuple[object, ...] = ()

@@ -143,14 +143,15 @@ class Watch:
     @staticmethod
     def _wish(view: View, job: Job, status: Status, now: float) -> Goal:
         why = Code.PLANNED.of(words=job.reason or "it waits for a job")
-        if (
-            job.post
-            and status.working
-            and (status.airborne or (status.ready and now >= job.leave_at))
-        ):
+        if not status.working:
+            why = (Code.MOTOR if view.estimate.motor is False else Code.CAMERA).of()
+        elif job.post and (status.airborne or (status.ready and now >= job.leave_at)):
             return Goal(ADVANCE, job.post, why)
-        keeps = view.goal.place is None and view.goal.reason.code is Code.LOW and status.airborne
-        return view.goal if keeps else guard.to_safety(view, why, None)
+        elif view.goal.place is None and view.goal.reason.code is Code.LOW and status.airborne:
+            return view.goal
+        elif not (job.post or status.airborne or status.ready):  # its last choice is history
+            why = Code.NO_PACK.of()
+        return guard.to_safety(view, why, None)
 
     def _fall_back(self, error: Exception) -> None:
         """Everyone keeps their goal, under the guard, and a new stopwatch takes over."""

@@ -133,11 +133,12 @@ class Estimator:
             return position[2] >= self._perch_height
         return position[2] - floor > frame.tolerance
 
-    def vouch(self) -> None:
-        """The operator's word that what was wrong with it is mended."""
+    def vouch(self, on_ground: bool) -> None:
+        """The operator's word that what was wrong is mended. In the air a lag may be real."""
         for channel in self.channels:
             channel.distrusted = False
-            channel.timing.forgive()
+            if on_ground:
+                channel.timing.forgive()
         self.gauge.vouch()
         self.locator.forgive()
 

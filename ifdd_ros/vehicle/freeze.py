@@ -11,13 +11,16 @@ _UNDER_WAY = 3  # moves in a row, on a leg, which no aircraft ends with a dead s
 class FreezeWatch:
     """A position is frozen if its noise stops, or if it stays the same on a leg."""
 
-    def __init__(self, noise: float, seconds: float) -> None:
-        """`noise` is the largest shift, in metres, that could be a sensor's."""
+    def __init__(self, noise: float, seconds: float, prompt: bool = False) -> None:
+        """`noise` is the largest shift, in metres, that could be a sensor's.
+
+        One that is `prompt` moves as soon as it is on a leg.
+        """
         self.frozen = self.noisy = self._silent = self._unproven = False
         self._reading: Point | None = None
-        self._noise, self._seconds = noise, seconds
+        self._noise, self._seconds, self._prompt = noise, seconds, prompt
         self._shifts = [(0.0, 0.0), (0.0, 0.0)]  # the last two, east and north
-        self._moved = self._charge = -math.inf
+        self._moved = self._rested = self._charge = -math.inf
         self._moves = 0
 
     def is_live(self, reading: Point | None, now: float, on_a_leg: bool, charge: float) -> bool:
@@ -27,7 +30,7 @@ class FreezeWatch:
             return False
         self._reading = reading
         if not on_a_leg:
-            self._moves = 0
+            self._moves, self._rested = 0, now
         if before and reading != before:
             self._move(before, reading, now)
             # It may have frozen in the silence, so a noisy sensor must move once more.
@@ -36,6 +39,7 @@ class FreezeWatch:
             if not on_a_leg or charge > self._charge:
                 self._charge = charge
             lively = self.noisy or self._moves >= _UNDER_WAY or self._charge - charge > _BURNT
+            lively |= self._prompt and now - self._rested > self._seconds
             self.frozen |= lively and now - self._moved > self._seconds
         return not (self.frozen or self._unproven)
 

@@ -63,10 +63,8 @@ class Locator:
         stale = self.readings.timing.stale_seconds
         # A fix or a table may be rounded to a standstill, so its noise proves nothing by stopping.
         rounded = frame.kind is Kind.EARTH or stack.position.type == LOGGED
-        vouched = settings.aircraft[index].stack == "mavlink"  # its link drops what is not live
-        self._freeze = FreezeWatch(
-            0.0 if rounded else frame.tolerance / 6, math.inf if vouched else stale
-        )
+        direct = settings.aircraft[index].stack == "mavlink"  # the same, and it obeys at once
+        self._freeze = FreezeWatch(0.0 if rounded or direct else frame.tolerance / 6, stale, direct)
         self.track = Track(frame, stale / 4)
         self.twins = False  # until `forgive`
         self._unlevelled = (

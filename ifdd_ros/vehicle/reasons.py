@@ -73,6 +73,7 @@ class Code(Enum):
     MID_LEG = OK, "it finishes its leg"
     BETWEEN_ZONES = OK, "it is between zones"
     OUTSIDE_ZONES = OK, "it is outside all zones"
+    NO_PACK = OK, "it waits for a charged pack"
     NO_PACKS = OK, "the next sortie waits for two full packs at base"
     NOBODY_WAITS = OK, "nobody waits within reach"
     POST_REMOVED = OK, "{place} is no longer a post"

@@ -1,6 +1,5 @@
 """Real rclpy on localhost, in a ROS domain of each test's own, with nodes as real processes."""
 
-import itertools
 import os
 import signal
 import subprocess
@@ -13,7 +12,6 @@ from ifdd_ros import settings
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.policy.online import OnlineLearner
 
-_domains = itertools.count(os.getpid() * 7)
 PATIENCE = 60  # a cold compile or a slow discovery on a busy machine; tests never wait it out
 
 
@@ -102,17 +100,6 @@ def compiled_learner():
     pilot = OnlineLearner(settings.load(), None)
     Explainer(pilot.agent).compile()
     pilot.close()
-
-
-@pytest.fixture(autouse=True)
-def private_domain(monkeypatch, tmp_path):
-    pytest.importorskip("rclpy")
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + next(_domains) % 100))
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    monkeypatch.setenv("ROS_HOME", str(tmp_path / "ros"))
-    monkeypatch.setenv("ROS_PYTHON_CHECK_FIELDS", "1")
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
-        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -73,7 +73,8 @@ def test_bad_batteries(ros, start, config):
         fleet.await_order("uav1", "retreat", "refuel")
         fleet.messages["uav1/battery"] = good
     fleet.messages["uav1/battery"] = battery(100, voltage=13.0)
-    fleet.decision(lambda d: d["state"][0][:2] == [3, 0] and d["goals"][0] == "refuel")
+    ros.until(lambda: fleet.values("uav1")["fuel"] == "0")
+    fleet.await_order("uav1", "retreat", "refuel")
     fleet.messages |= {"uav1/pose": pose("base"), "uav1/battery": battery(0.9)}
     fleet.await_order("uav1", "loiter", "base")  # nearly empty, so it is not launched
 
@@ -94,11 +95,11 @@ def test_faults_and_the_operator_act_in_mid_step(ros, start, config, tmp_path):
         ("hold", "loiter", "target"),
         ("uav1/take_out", "retreat", "refuel"),
         ("uav1/let_back", "loiter", "target"),
-        ("uav1/take_out", "retreat", "refuel"),
-        ("uav1/found_at_base", "loiter", "target"),  # it was not lost, so its origin stays
     ]:
         assert ros.call(f"/policy_server/{service}").success
         fleet.await_order("uav1", command, goal)
+    refusal = ros.call("/policy_server/uav1/found_at_base")
+    assert (refusal.success, refusal.message) == (False, "uav1 is in the air")
     fleet.messages |= {"uav1/battery": battery(0.3), "uav2/health": health(motor=2)}
     for name in ON_STATION:
         fleet.await_order(name, "retreat", "refuel")
@@ -130,10 +131,12 @@ def test_silent_and_versioned_topics_are_named(ros, start, config):
     server = start("serve", config(first={"position": position}))
     fleet = RosFleet(ros, ON_STATION)
     fleet.messages |= {"uav1/fmu/out/vehicle_local_position_v1": pose("base"), "uav2/health": None}
+    fleet.messages |= {"uav2/pose": None, "uav2/setpoint": pose("base")}
     assert fleet.status("topics", "only /uav1/fmu/out/vehicle_local_position_v1").level == ERROR
-    assert "not ready" in fleet.status("fleet", "uav2/health is silent").message
-    ros.until(lambda: "uav2/health is silent" in server.stderr)
-    assert not fleet.decisions
+    assert "not ready" in fleet.status("fleet", "uav2/pose is silent").message
+    assert "uav2/health is silent" in fleet.status("uav2").message
+    ros.until(lambda: "uav2/pose is silent" in server.stderr)
+    assert not fleet.decisions and "setpoint" not in server.stderr
 
 
 def test_a_mavros_takeover_and_origins(ros, start, config):
@@ -143,12 +146,12 @@ def test_a_mavros_takeover_and_origins(ros, start, config):
         return DiagnosticArray(status=[status])
 
     first = {"stack": "mavros", "hardware_id": "uas:///uas1", "origin": [800, 5, 0]}
-    first |= {"mode": {"kind": "diagnostic"}, "motor": {"topic": None}}
+    first |= {"mode": {"kind": "diagnostic"}, "motor": {"topic": None}, "shared_frame": True}
     server = start("serve", config(first=first))
-    fleet = RosFleet(ros, {"uav1": (0, 0, 0), "uav2": "relay"})
+    fleet = RosFleet(ros, {"uav1": (0, 0, 40), "uav2": "relay"})
     fleet.messages |= {
         "uav1/mavros/battery": battery(0.9),
-        "uav1/mavros/local_position/pose": pose((0, 0, 0)),
+        "uav1/mavros/local_position/pose": pose((0, 0, 40)),
         "/diagnostics": heartbeat("GUIDED"),
     }
     fleet.await_order("uav1", "loiter", (0, -5, 40))
@@ -208,14 +211,14 @@ def test_a_stepped_system_clock_changes_nothing(ros, start, config, tmp_path):
         "real, jump = time.time_ns, [0]\n"
         "time.time_ns = lambda: real() + jump[0]\n"
         "time.time = lambda: time.time_ns() / 1e9\n"
-        "signal.signal(signal.SIGUSR1, lambda *_: jump.insert(0, -2 * jump[0] or 10**13))\n"
+        "signal.signal(signal.SIGUSR2, lambda *_: jump.insert(0, -2 * jump[0] or 10**13))\n"
     )
     path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     server = start("serve", config(), env=os.environ | {"PYTHONPATH": path})
     fleet = RosFleet(ros, ON_STATION)
     for _ in range(2):
         fleet.decision(lambda d: d["flown"])
-        server.popen.send_signal(signal.SIGUSR1)
+        server.popen.send_signal(signal.SIGUSR2)
     fleet.decision(lambda d: d["flown"])
     assert {d["cut"] for d in fleet.decisions} <= {"the first step", "the step overran", None}
     assert 0 < fleet.decisions[-1]["time"] - fleet.decisions[0]["time"] < 600
@@ -254,13 +257,10 @@ def test_a_second_server_for_the_fleet_leaves_and_a_restart_remembers(ros, start
     assert fleet.decision()["goals"] == ["target", "relay"]
 
     ros.call("/policy_server/home")
-    memory = tmp_path / "saved.npz.flight"
-    ros.until(lambda: '"home"' in memory.read_text())
-    # What a crash would leave. A real kill can break Fast DDS's shared memory on localhost.
-    left = memory.read_text()
-    first.stop()
-    memory.write_text(left)
-    start("serve", path)
+    memory = tmp_path / "ros/ifdd_ros/aircraft/uav2.json"
+    ros.until(lambda: memory.exists() and '"home"' in memory.read_text())
+    first.stop(signal.SIGKILL)
+    start("serve", config(step_seconds=0.3))
     assert fleet.decision(lambda d: d["step"] == 0)["goals"] == ["refuel", "refuel"]
 
 

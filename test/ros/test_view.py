@@ -24,7 +24,7 @@ def test_markers_numbers_and_words_match_the_simulated_flight(ros, start, tmp_pa
         "--set=mission.camera_failure=0.2",
     ]
     server, prefix = start("serve", *options), "/sim/policy_server/"
-    names = "reward", "covered", "coverage", "decide_ms", "tick_ms"
+    names = "reward", "covered", "step_coverage", "decide_ms", "tick_ms"
     numbers = {name: ros.listen(Float64, prefix + name) for name in names}
     heard = ros.listen(String, prefix + "decisions", latched=True)
     frames = ros.listen(MarkerArray, prefix + "markers")
@@ -54,7 +54,7 @@ def test_markers_numbers_and_words_match_the_simulated_flight(ros, start, tmp_pa
 
     values = {name: [one.data for one in got] for name, got in numbers.items()}
     assert sum(values["reward"]) == truth["total_reward"]
-    assert values["coverage"][-1] == pytest.approx(truth["coverage"])
+    assert values["step_coverage"][-1] == pytest.approx(truth["coverage"])
     assert values["covered"] == [float(record["covered"]) for record in records]
     assert all(0 < a < b for a, b in zip(values["decide_ms"], values["tick_ms"], strict=True))
 

@@ -133,7 +133,7 @@ class Estimator:
             return position[2] >= self._perch_height
         return position[2] - floor > frame.tolerance
 
-    def vouch(self, on_ground: bool) -> None:
+    def vouch(self, on_ground: bool = True) -> None:
         """The operator's word that what was wrong is mended. In the air a lag may be real."""
         for channel in self.channels:
             channel.distrusted = False

@@ -53,7 +53,7 @@ def tell_changes(fleet: "Fleet") -> None:
 def alarming(fleet: "Fleet", member: Member) -> list[Reason]:
     """Its troubles, but for those that the operator has ordered or the crew has caused."""
     view = member.view
-    swapping = fleet.mission.outlook(member.index, view).service is not None
+    swapping = fleet.mission.service(member.index, view) is not None
     expected = _NO_ALARM | _IN_A_SWAP if swapping and not view.estimate.airborne else _NO_ALARM
     return [why for why in troubles_of(member) if why.code not in expected]
 
@@ -90,7 +90,7 @@ def troubles_of(member: Member) -> list[Reason]:
 def snapshot(fleet: "Fleet") -> Snapshot:
     coverage, tally, tasks, aircraft = fleet.coverage, fleet.tally, list[Task](), []
     for member in fleet.members:
-        outlook = fleet.mission.outlook(member.index, member.view)
+        outlook = fleet.mission.outlook(member.index, member.view, fleet.now)
         aircraft.append(one := _aircraft(fleet, member, outlook))
         tasks += tasks_for(fleet.site, member, one, outlook, fleet.now) if fleet.started else ()
     share = None if fleet.site.settings.control.lockstep else coverage.share  # no time passes there
@@ -105,10 +105,17 @@ def snapshot(fleet: "Fleet") -> Snapshot:
     )
 
 
-def layout(fleet: "Fleet", epoch: float) -> dict[str, Any]:
+def outlook_of(fleet: "Fleet", epoch: float) -> dict[str, Any]:
     """What a map and a timeline need beside the posts, as JSON holds it."""
     air, mission, fence = fleet.site.air, fleet.site.settings.mission, fleet.site.air.fence
     legs = () if fleet.site.home is None else mission.legs
+    forecast = {
+        part: {
+            name: [[start + epoch, end + epoch, *rest] for start, end, *rest in spans]
+            for name, spans in lines.items()
+        }
+        for part, lines in fleet.mission.forecast(fleet.now).items()
+    }
     began = fleet.coverage.started
     gaps = [gap for gap in fleet.coverage.gaps if gap.end > fleet.now - _PAST_SECONDS]
     return {
@@ -122,6 +129,7 @@ def layout(fleet: "Fleet", epoch: float) -> dict[str, Any]:
             name: [[g.start + epoch, g.end + epoch] for g in gaps if g.target == name]
             for name in fleet.coverage.covered
         },
+        "forecast": forecast or None,
         "edges": [[mission.zone_names[end] for end in leg] for leg in legs],
     }
 

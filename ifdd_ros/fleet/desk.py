@@ -136,7 +136,7 @@ class Desk:
         fleet, launcher = self._fleet, member.launcher
         if not launcher.awaits_word(fleet.now) or member.view.estimate.airborne:
             return None
-        booked = fleet.mission.outlook(member.index, member.view).leave_at
+        booked = fleet.mission.outlook(member.index, member.view, fleet.now).leave_at
         due = min(launcher.wanted_since, float("inf") if booked is None else booked)
         return due if due < fleet.now + 0.8 * CONFIRM_SECONDS else None
 

@@ -28,9 +28,9 @@ class Tally:
 class Outlook(NamedTuple):
     """What the mission has in mind for one aircraft."""
 
-    post: str | None = None  # that it is booked for
+    post: str | None = None  # that it is booked for, or is expected to be
     leave_at: float | None = None
-    service: Phase | None = None  # SWAP or CHARGE, while it stands and may not launch
+    service: Phase | None = None
     swap_at: float | None = None  # when the crew can start, if that is known
 
 
@@ -50,7 +50,13 @@ class Mission(Protocol):
     ) -> tuple[list[Goal], Decision | None]:
         """A wish for each aircraft, and the record if there is anything new to tell."""
 
-    def outlook(self, index: int, view: View) -> Outlook: ...
+    def service(self, index: int, view: View) -> Phase | None:
+        """SWAP or CHARGE, while it stands and may not launch."""
+
+    def outlook(self, index: int, view: View, now: float) -> Outlook: ...
+
+    def forecast(self, now: float) -> dict[str, Any]:
+        """Stretches of time for each aircraft and post, if it looks ahead."""
 
     def change_site(self, site: Site, following: bool) -> None:
         """`following` says that a post has only kept up with its topic."""

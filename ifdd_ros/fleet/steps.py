@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.fleet.game import Game, Rows
@@ -93,8 +93,14 @@ class Steps:
     def change_site(self, site: Site, following: bool) -> None:
         raise InputError("only a watch has posts")
 
-    def outlook(self, index: int, view: View) -> Outlook:
-        return Outlook(service=Phase.SWAP if self._game.needs_pack(index, view) else None)
+    def service(self, index: int, view: View) -> Phase | None:
+        return Phase.SWAP if self._game.needs_pack(index, view) else None
+
+    def outlook(self, index: int, view: View, now: float) -> Outlook:
+        return Outlook(service=self.service(index, view))
+
+    def forecast(self, now: float) -> dict[str, Any]:
+        return {}
 
     def news(self, views: Sequence[View], standing: Standing, now: float) -> str:
         step, news = self._step, ""

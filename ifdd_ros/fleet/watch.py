@@ -19,6 +19,7 @@ from ifdd_ros.vehicle.phase import Phase
 from ifdd_ros.vehicle.reasons import Code
 
 _LOOK_SECONDS = 1.0  # between two updates with no news
+_FORECAST_SECONDS, _FORECAST_KEEPS = 3600.0, 30.0  # or until the next decision
 _DRIFT = 0.05  # of its way from the pads: a post that follows is told anew once it has moved so far
 
 
@@ -36,6 +37,7 @@ class Watch:
         self._plan: Plan | None = None
         self._facts: list[object] = []  # a change in any is news
         self._recorded: object = None
+        self._forecast: tuple[object, dict[str, Any]] = None, {}
 
     @property
     def _journal(self) -> Journal:
@@ -55,14 +57,33 @@ class Watch:
             self._journal.change_site(site.settings)
             self._site, self.due = site, -math.inf
 
-    def outlook(self, index: int, view: View) -> Outlook:
-        plan, docks, service = self._plan, self._site.settings.ground.docks, None
-        if view.estimate.airborne or plan is None:
+    def service(self, index: int, view: View) -> Phase | None:
+        if view.estimate.airborne or self._plan is None or self._logbook.is_ready(index):
+            return None
+        return Phase.CHARGE if self._site.settings.ground.docks else Phase.SWAP
+
+    def outlook(self, index: int, view: View, now: float) -> Outlook:
+        """A policy may say "now" with no booking before it, so the crew is told the forecast."""
+        if view.estimate.airborne or self._plan is None:
             return Outlook()
-        post, leave_at, _ = plan.jobs[index]
-        if not self._logbook.is_ready(index):
-            service = Phase.CHARGE if docks else Phase.SWAP
-        return Outlook(post, leave_at if post else None, service, plan.swaps[index])
+        (post, leave_at, _), swap_at = self._plan.jobs[index], self._plan.swaps[index]
+        if post is None and not view.out:
+            for start, _, _, post in self.forecast(now).get("aircraft", {}).get(view.name, ()):
+                if post:  # it is never due, until it is booked
+                    leave_at = max(start, now + 2 * _LOOK_SECONDS)
+                    break
+        return Outlook(post, leave_at if post else None, self.service(index, view), swap_at)
+
+    def forecast(self, now: float) -> dict[str, Any]:
+        """The next hour, as the Dispatcher gives it. It is never asked for within a tick."""
+        made_for = self._tally.steps, self._site, self._journal.dispatcher, now // _FORECAST_KEEPS
+        if made_for != self._forecast[0] and self._plan:
+            try:
+                ahead = self._journal.dispatcher.forecast(_FORECAST_SECONDS + _FORECAST_KEEPS)
+            except Exception:  # a fleet is never lost for want of a forecast
+                ahead = {}
+            self._forecast = made_for, ahead
+        return self._forecast[1]
 
     def news(self, views: Sequence[View], standing: Standing, now: float) -> str:
         logbook = self._logbook

@@ -102,13 +102,7 @@ class Broadcast:
 
     def _encode(self, more: dict[str, Any], outlook: bool) -> str:
         if outlook:
-            try:
-                forecast = self._learner.forecast()
-            except Exception:  # a fleet is never lost for want of a forecast
-                forecast = None
-            more = more | {
-                "outlook": describe.layout(self._fleet, self._clock.epoch) | {"forecast": forecast}
-            }
+            more = more | {"outlook": describe.outlook_of(self._fleet, self._clock.epoch)}
         return self._fleet.snapshot().encode(self._clock.epoch, **more)
 
     def take_order(self, text: str) -> None:

@@ -15,8 +15,6 @@ from ifdd_ros.policy.online import OnlineLearner, Status
 from ifdd_ros.server.clock import Clock
 from ifdd_ros.server.commentary import Commentary
 
-_FORECAST_SECONDS, _FORECAST_KEEPS = 3600.0, 10.0  # or until the next decision
-
 
 class Shelf:
     """Each policy that takes over is kept in the recording, so that `explain` finds what flew."""
@@ -47,7 +45,6 @@ class Learner(Protocol):
     def journal(self) -> list[dict[str, Any]]:
         """What has been asked of it since the last call, where the decisions do not show that."""
 
-    def forecast(self) -> dict[str, Any] | None: ...
     def checkpoint(self) -> Checkpoint: ...
     def rollback(self) -> bool: ...
     def status(self) -> Status: ...
@@ -88,9 +85,6 @@ class GameLearner:
     def journal(self) -> list[dict[str, Any]]:
         return []
 
-    def forecast(self) -> None:
-        return None
-
     def checkpoint(self) -> Checkpoint:
         return self._pilot.snapshot()
 
@@ -117,7 +111,6 @@ class WatchLearner:
             self._dispatcher.commit_memory()
         self._journal = fleet.mission.pilot = Journal(self._dispatcher, clock.epoch)
         self._fleet, self._shelf = fleet, shelf
-        self._forecast: tuple[object, dict[str, Any]] = None, {}
         if start:
             shelf.keep("start.npz", start)
 
@@ -136,25 +129,6 @@ class WatchLearner:
     def journal(self) -> list[dict[str, Any]]:
         entries = self._journal.entries
         return [entries.popleft() for _ in range(len(entries))]
-
-    def forecast(self) -> dict[str, Any] | None:
-        if not self._fleet.started:
-            return None
-        fleet, epoch = self._fleet, self._journal.epoch
-        made_for = fleet.tally.steps, fleet.site, fleet.now // _FORECAST_KEEPS
-        if made_for != self._forecast[0]:
-            ahead = self._journal.dispatcher.forecast(_FORECAST_SECONDS + _FORECAST_KEEPS)
-            self._forecast = (
-                made_for,
-                {
-                    part: {
-                        name: [[start + epoch, end + epoch, *rest] for start, end, *rest in spans]
-                        for name, spans in lines.items()
-                    }
-                    for part, lines in ahead.items()
-                },
-            )
-        return self._forecast[1]
 
     def checkpoint(self) -> Checkpoint:
         return self._dispatcher.checkpoint()

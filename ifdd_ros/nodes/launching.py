@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from launch.actions import OpaqueFunction
+from launch.actions import LogInfo, OpaqueFunction
 from launch.events import Shutdown
 from launch.logging import launch_config
 from launch.utilities import AsyncSafeSignalManager
@@ -21,16 +21,18 @@ def stop_on_sigterm() -> Any:
     """An action after which SIGTERM stops the nodes in order, as Ctrl-C does.
 
     Left alone, `ros2 launch` dies at once and its nodes fly on as orphans. It offers no public
-    way to change that, so with a launch that has other insides this does nothing.
+    way to change that, so with a launch that has other insides this only says so.
     """
 
-    def install(context: Any) -> None:
+    def install(context: Any) -> list[Any]:
         manager = getattr(AsyncSafeSignalManager, "_AsyncSafeSignalManager__current", None)
-        if manager and threading.current_thread() is threading.main_thread():
-            manager.handle(
-                signal.SIGTERM, lambda _: context.emit_event_sync(Shutdown(reason="SIGTERM"))
-            )
-            signal.signal(signal.SIGTERM, lambda *_: None)  # the manager hears only handled signals
+        if not (manager and threading.current_thread() is threading.main_thread()):
+            return [LogInfo(msg="SIGTERM would leave the nodes running: stop this with Ctrl-C")]
+        manager.handle(
+            signal.SIGTERM, lambda _: context.emit_event_sync(Shutdown(reason="SIGTERM"))
+        )
+        signal.signal(signal.SIGTERM, lambda *_: None)  # the manager hears only handled signals
+        return []
 
     return OpaqueFunction(function=install)
 

@@ -1,4 +1,4 @@
-"""The launch files under real `ros2 launch`. It needs a sourced workspace that holds this package."""
+"""The launch files under real `ros2 launch`, from a sourced workspace that holds this package."""
 
 import json
 import shutil

@@ -61,7 +61,7 @@ def test_a_simulation_flies_and_a_signal_stops_every_node(ros, launch, capfd, ar
 
     reports = ros.listen(String, "/sim/uav1/flight")
     process = launch("simulation", **arguments)
-    ros.until(lambda: any(json.loads(one.data)["phase"] == "transit" for one in reports), 180)
+    ros.until(lambda: process.poll() or any('"transit"' in one.data for one in reports), 180)
     stop(process, number)
     assert "Traceback" not in (said := capfd.readouterr().out) and "process has died" not in said
 

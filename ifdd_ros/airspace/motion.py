@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ifdd_ros.airspace.geometry import Floats, Route, route_seconds
+from ifdd_ros.airspace.geometry import ACCELERATION, Floats, Route, route_seconds
 from ifdd_ros.settings.geodesy import Point
 
 _AHEAD = np.arange(1, 49) / 4  # seconds
 _REACTION = 0.7  # seconds
-_ACCELERATION = 2.0  # m/s²
 _FASTEST = 25.0  # m/s: a simulation that cruises faster than this has shortened every time to suit
 _GENTLE = 0.9  # the cosine of a turn that is taken without braking
 _STEPS = np.linspace(0, 1, 17)
@@ -32,7 +31,7 @@ class Motion(NamedTuple):
 
     def _ramp(self, speed: float) -> float:
         """The seconds between rest and a speed."""
-        return speed * self.second**2 / _ACCELERATION
+        return speed * self.second**2 / ACCELERATION
 
     def stop(self, position: Point, velocity: Point) -> Point:
         """The first point at which it could be at rest."""

@@ -92,7 +92,7 @@ class Navigator:
 
     def _seconds(self, route: Route) -> float:
         """Finite, so that sums stay numbers even in a wind that it cannot beat."""
-        return min(route_seconds(route, self._able.climb, self._speed), 1e9)
+        return min(route_seconds(route, self._able.climb, self._speed, self._able.second), 1e9)
 
     def _speed(self, track: Spot) -> float:
         return self._speeds.over_ground(self._index, track)

@@ -5,17 +5,15 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ifdd_ros.airspace.geometry import ACCELERATION, LATE, ROUNDING, corner_share
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.pace import Pace
 
 STILL = 0.0, 0.0, 0.0
-_ACCELERATION = 2.0  # m/s², under the stock limits of ArduCopter and PX4
 _LEAD_SECONDS = 6.0  # of flight: ArduCopter trails a bare position by nearly this much
 _SETTLE_SECONDS = 4.0  # near a corner, after which it is as close as it will come
 _WIDE = 6.0  # times `Pace.low`: the worst hold that still counts as being there
-_ROUNDING = 1e-6
 _CREEP = 0.15  # of full speed
-_SLOWEST_TURN = 0.25  # of full speed; at a sharper corner it stops
 
 
 class _Leg(NamedTuple):
@@ -30,7 +28,7 @@ class _Leg(NamedTuple):
     gate: float = 0.0  # how far it may lag there, and not cut the corner
 
     def at(self, seconds: float) -> Point:
-        if seconds >= self.seconds - _ROUNDING:
+        if seconds >= self.seconds - ROUNDING:
             return self.end
         (x, y, z), (vx, vy, vz) = self.start, self.velocity
         return x + vx * seconds, y + vy * seconds, z + vz * seconds
@@ -49,23 +47,22 @@ def _legs(route: Sequence[Point], pace: Pace) -> list[_Leg]:
     for end, start in pairwise(reversed(route)):
         east, north, up = end[0] - start[0], end[1] - start[1], end[2] - start[2]
         level, upright = math.hypot(east, north) / pace.cruise, abs(up) / pace.climb
-        if math.dist(start, end) < _ROUNDING:
+        if math.dist(start, end) < ROUNDING:
             continue
         seconds = max(level, upright)
         velocity = east / seconds, north / seconds, up / seconds
         speed = math.hypot(*velocity)
-        ramp = speed * pace.second**2 / _ACCELERATION
+        ramp = speed * pace.second**2 / ACCELERATION
         share, gate = 0.0, near
         if legs:
             onward = legs[-1]
-            jolt = math.dist(velocity, onward.velocity) * max(pace.period, pace.second / 2)
+            late = max(pace.period, LATE * pace.second)
             stoppable = math.sqrt(onward.exit**2 + 2 * onward.seconds / onward.ramp)
-            share = min(near / max(jolt, near), stoppable)
+            share = min(corner_share(velocity, onward.velocity, late, near), stoppable)
             angle = math.dist(
                 [v / speed for v in velocity], [v / onward.speed for v in onward.velocity]
             )
-            gate = near * max(1.0, 4 / max(angle, _ROUNDING) - 2)
-        share = share if share >= _SLOWEST_TURN else 0.0
+            gate = near * max(1.0, 4 / max(angle, ROUNDING) - 2)
         legs.append(_Leg(start, end, velocity, speed, seconds, ramp, upright > level, share, gate))
     return legs
 
@@ -146,7 +143,7 @@ class Guidance:
         while self._legs:
             leg = self._legs[-1]
             self.point, beyond = leg.at(self._flown), self._flown - leg.seconds
-            if beyond < -_ROUNDING:
+            if beyond < -ROUNDING:
                 return
             if not self._may_pass(leg, seconds, here):
                 self._flown, self._rate = leg.seconds, 0.0

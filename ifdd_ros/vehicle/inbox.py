@@ -18,11 +18,17 @@ _SILENCE = Task()
 _decode = functools.lru_cache(maxsize=64)(Order.decode)  # most orders repeat the last
 
 
+def _agree(one: Point | None, other: Point | None) -> bool:
+    """One that is being measured moves a little from each order to the next."""
+    return math.dist(one[:2], other[:2]) < 1.0 if one and other else one == other
+
+
 class Inbox:
     def __init__(self, settings: Settings, site: str, course: Course, pace: Pace) -> None:
         self.site = site
         self.order: Order | None = None  # the last that was taken
         self.refusal: tuple[Fault, str] | None = None  # of those since then
+        self.origin: Point | None = None  # once two orders in a row agree on it
         self._course, self._filed = course, course.air
         self._pace, self._silence = pace, settings.onboard.silence(settings.control)
         self._repeat = 1 / settings.control.rate_hz
@@ -34,13 +40,16 @@ class Inbox:
         return max(self._silence, 3 * self._pace.period)
 
     def hear(self, order: Order, now: float) -> None:
-        if order != self.order:
+        last = self.order
+        if order != last:
             if refusal := self._adopt(order):
                 self.refusal = refusal
                 return
             task = order.goal, order.land, order.launch, order.hold, order.dodge
             self.order, self._task = order, Task(*task, withdrawn=not order.launch, ordered=True)
             self._pace.wind = order.wind or self._pace.wind
+        if last and _agree(last.origin, order.origin):
+            self.origin = order.origin
         self._heard, self.refusal = now, None
 
     def hear_text(self, text: str, now: float) -> None:

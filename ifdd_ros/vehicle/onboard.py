@@ -104,7 +104,7 @@ class Onboard:
         sortie, bearings, inbox = self._sortie, self._bearings, self._inbox
         resting, flight, last = sortie.rests(autopilot), sortie.flight, self.demand.setpoint
         if inbox.order:
-            bearings.tell(inbox.order.origin, resting)
+            bearings.tell(inbox.origin, resting)
         elif task.ordered or now - self._started > inbox.silence:
             bearings.trust_the_file()
         under_way = bool(flight and last and last.velocity != STILL and not flight.landing)

@@ -180,7 +180,7 @@ def test_it_climbs_over_its_pad_and_then_as_fast_as_it_can():
     assert route[-1] == (800, 0, 60)
     heights = np.interp([9, 60, 111], *np.array(route[1:])[:, ::2].T)
     assert heights == pytest.approx([30, 30 + 0.3 * 50.5, 60], abs=0.3)
-    assert route_seconds(route, 3, 8) == pytest.approx(30 / 3 + 800 / 8)
+    assert route_seconds(route, 3, 8) == pytest.approx(30 / 3 + 800 / 8, abs=0.3)
     assert "climbs there to 30.0 m, and flies no higher than 60.0 m" in air.describe(0)
 
 
@@ -212,7 +212,13 @@ def test_lanes_cost_no_time_against_straight_up_and_along():
 
 def test_seconds_follow_the_speed_of_each_leg():
     route = ((0, 0, 0), (0, 0, 30), (100, 0, 30), (100, 10, 60))
-    assert route_seconds(route, 3, lambda leg: 5 if leg[0] else 10) == 10 + 20 + 10
+    share = 2 / math.dist((5, 0, 0), (0, 1, 3))  # at which it takes the one bend
+    bend = (5 + math.hypot(1, 3)) / 4 * (1 - share) ** 2
+    seconds = route_seconds(route, 3, lambda leg: 5 if leg[0] else 10)
+    assert seconds == pytest.approx(10 + 20 + 10 + bend)
+    there_and_back = (0, 0, 9), (0, 80, 9), (0, 0, 9)
+    assert route_seconds(there_and_back, 3, 8) == 20 + 4 + 1
+    assert route_seconds(there_and_back, 30, 80, 0.1) == pytest.approx(2.5)
     assert route_seconds(route, 3, lambda leg: 0) == math.inf
 
 

@@ -2,12 +2,14 @@
 
 import itertools
 import math
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from ifdd_ros.airspace import route_seconds
 from ifdd_ros.vehicle.descent import Descent
 from ifdd_ros.vehicle.guidance import Guidance
 from ifdd_ros.vehicle.pace import Pace
@@ -191,3 +193,16 @@ def test_a_descent_has_touched_below_a_third_of_its_speed(tick, sinking, touched
         descent.step(tick, at(up=-sinking * ticks * tick))
     assert descent.touched == touched
     assert descent.dropped == pytest.approx(sinking * (12 - max(1.5, tick)))
+
+
+@pytest.mark.parametrize("tick", [0.05, 0.5])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_time_that_is_reckoned_for_a_winding_route_is_enough(seed, tick):
+    chance, route, heading = random.Random(seed), [START], 0.0
+    for _ in range(6):
+        (x, y, z), metres = route[-1], chance.choice((10, 60, 200))
+        heading += chance.choice((0, 0.2, 0.8, 2.5))
+        rise = metres * chance.choice((-0.3, 0, 0.3))
+        route.append((x + metres * math.cos(heading), y + metres * math.sin(heading), z + rise))
+    flown = (len(fly(guide(*route[1:], tick=tick), tick=tick)) - 1) * tick - 4  # to start and stop
+    assert flown <= route_seconds(route, 3.0, 8.0) + tick < flown + 15

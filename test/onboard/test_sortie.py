@@ -223,12 +223,13 @@ def test_nodes_that_disagree_about_the_site_say_so_and_come_home():
 def test_one_stray_order_does_not_outlive_the_next(stray, flying):
     rig = on_post() if flying else Rig().fly(5)
     told = rig.told
-    rig.told = told._replace(**stray)
+    rig.told, origin = told._replace(**stray), rig.report.origin
     rig.tick()
+    assert rig.report.origin[:2] == origin[:2]
     rig.told = told
     before = rig.position
     assert max(math.dist(point, before) for point in rig.forget().fly(10).track) < 0.5
-    assert rig.fault is None
+    assert not rig.faults
     rig.order("gate").until(Phase.ON_POST)
     assert rig.fly(15).off("gate") < 1.2
 

@@ -65,7 +65,7 @@ def fly(truth, told, policy, seed, args):
     seeded = replace(truth, simulation=replace(truth.simulation, seed=seed))
     retrains = args.retrain or args.run == "wrong"
     with contextlib.closing(Dispatcher(told, policy, retrains)) as dispatcher:
-        rig = Rig(seeded, lambda _: dispatcher, args.tick, told, look_seconds=10)
+        rig = Rig(seeded, lambda _: dispatcher, args.tick, told)
         share_luck(rig.world, seed)
         coverage, early, adopted = rig.world.truth.coverage, None, 0
         while not rig.world.over and rig.world.time < 3600 * (truth.mission.hours + 1):

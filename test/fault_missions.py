@@ -10,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from ifdd_ros import settings as mission_file
+from ifdd_ros.fleet import describe
 from ifdd_ros.fleet.core import Fleet
 from ifdd_ros.fleet.simulated import People, SimulatedFleet
 from ifdd_ros.missions.sortie import Sortie
@@ -21,6 +22,7 @@ from random_sites import random_site
 
 MISSION_SECONDS, LANDING_SECONDS = 600, 400
 KNOWN_METRES = 30
+LOOK_SECONDS = 10  # between the crew's looks at its list, while nothing changes
 GRACE_SECONDS = 5
 FALSE_SECONDS = 8  # for which the server may go on saying that a target is covered
 STRANDED_SECONDS = 150  # for which a sound aircraft may be out, while people do as they are asked
@@ -36,9 +38,7 @@ class Rig:
     After each `step`, `messages` are those that reached the server, and `watchers` are called.
     """
 
-    def __init__(
-        self, settings, pilot=lambda settings: None, tick=1.0, told=None, look_seconds=4.0
-    ):
+    def __init__(self, settings, pilot=lambda settings: None, tick=1.0, told=None):
         self.settings, self.tick = told or settings, tick
         self.world = Flight(settings)
         self.simulated = SimulatedFleet(self.world, tick, told)
@@ -46,7 +46,7 @@ class Rig:
         self.people = People(self.world, lambda order, name: self.fleet.order(order, name))
         self.decisions, self.messages, self.watchers = [], [], []
         self.replaced = {}  # a topic's message, in place of the simulator's; None silences it
-        self._pilot, self._look_seconds, self._looked = pilot, look_seconds, -math.inf
+        self._pilot, self._gist, self._looked = pilot, None, -math.inf
 
     def step(self):
         fleet, world, messages = self.fleet, self.world, self.simulated.advance()
@@ -60,8 +60,9 @@ class Rig:
             self.decisions.append(decision)
         for index, order in enumerate(fleet.wire):
             self.simulated.hear(index, order)
-        if now - self._looked >= self._look_seconds:
-            self._looked = now
+        gist = describe.gist(fleet)
+        if gist != self._gist or now - self._looked >= LOOK_SECONDS:
+            self._gist, self._looked = gist, now
             self.people.read(fleet.snapshot())
         self.messages = messages
         for watcher in self.watchers:

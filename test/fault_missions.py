@@ -22,7 +22,6 @@ from random_sites import random_site
 
 MISSION_SECONDS, LANDING_SECONDS = 600, 400
 KNOWN_METRES = 30
-LOOK_SECONDS = 10  # between the crew's looks at its list, while nothing changes
 GRACE_SECONDS = 5
 FALSE_SECONDS = 8  # for which the server may go on saying that a target is covered
 STRANDED_SECONDS = 150  # for which a sound aircraft may be out, while people do as they are asked
@@ -38,7 +37,8 @@ class Rig:
     After each `step`, `messages` are those that reached the server, and `watchers` are called.
     """
 
-    def __init__(self, settings, pilot=lambda settings: None, tick=1.0, told=None):
+    def __init__(self, settings, pilot=lambda settings: None, tick=1.0, told=None, look_seconds=10):
+        """The crew looks at its list when anything changes, and after `look_seconds`."""
         self.settings, self.tick = told or settings, tick
         self.world = Flight(settings)
         self.simulated = SimulatedFleet(self.world, tick, told)
@@ -46,7 +46,8 @@ class Rig:
         self.people = People(self.world, lambda order, name: self.fleet.order(order, name))
         self.decisions, self.messages, self.watchers = [], [], []
         self.replaced = {}  # a topic's message, in place of the simulator's; None silences it
-        self._pilot, self._gist, self._looked = pilot, None, -math.inf
+        self._pilot, self._look_seconds = pilot, look_seconds
+        self._gist, self._looked = None, -math.inf
 
     def step(self):
         fleet, world, messages = self.fleet, self.world, self.simulated.advance()
@@ -61,7 +62,7 @@ class Rig:
         for index, order in enumerate(fleet.wire):
             self.simulated.hear(index, order)
         gist = describe.gist(fleet)
-        if gist != self._gist or now - self._looked >= LOOK_SECONDS:
+        if gist != self._gist or now - self._looked >= self._look_seconds:
             self._gist, self._looked = gist, now
             self.people.read(fleet.snapshot())
         self.messages = messages

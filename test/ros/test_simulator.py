@@ -91,11 +91,14 @@ def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(
 
     decisions = ros.listen(String, "/sim/policy_server/decisions", latched=True)
     statuses = ros.listen(String, "/sim/simulator/status")
+    kinds = enumerate(("link_loss", "nan", "takeover"), 1)
+    script = [f"{{aircraft: uav{n}, kind: {kind}, step: 0.1, steps: 0.2}}" for n, kind in kinds]
     options = [
         ROOT / "config/faults.yaml",
         "--set=simulation.speed=1000",
         "--set=simulation.telemetry_hz=1",
-        "--set=simulation.faults={dropout: 0.1, delay: 0.1, nan: 0.1}",
+        f"--set=simulation.script=[{', '.join(script)}]",
+        "--set=simulation.faults={}",
     ]
     server = start("serve", *options)
     ros.until(lambda: ros.node.count_subscribers("/clock"))
@@ -108,10 +111,9 @@ def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(
         status = json.loads(statuses[-1].data)
         return status["coverage"] * status["steps"]
 
-    # Where the faults fall on the clock depends on the computer, so wait for each thing to show.
-    ros.until(lambda: statuses and covered_steps() > 1)
+    ros.until(lambda: statuses and covered_steps() > 0)
     ros.until(lambda: {"refuel", "relay", "target"} <= flown())
-    for fault in ("is stale", "is delayed", "is invalid"):
+    for fault in ("is stale", "is invalid", "the pilot or a failsafe"):
         ros.until(lambda fault=fault: fault in server.stderr)
 
     outside = {
@@ -122,16 +124,23 @@ def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(
     assert json.loads(statuses[-1].data)["crashes"] == 0
 
 
-def test_real_time_ends_after_its_steps_and_publishes_no_clock(ros, start):
+def test_real_time_counts_its_steps_from_an_answer_and_publishes_no_clock(ros, start):
+    from geometry_msgs.msg import PoseStamped
     from sensor_msgs.msg import BatteryState
+    from std_msgs.msg import String
 
+    statuses = ros.listen(String, "/sim/simulator/status")
     batteries = ros.listen(BatteryState, "/sim/uav4/battery")
     simulator = start(
-        "simulate", "--set=control.step_seconds=2", "--set=simulation.steps=3", "--json"
+        "simulate", "--set=control.step_seconds=0.5", "--set=simulation.steps=3", "--json"
     )
     ros.until(lambda: len(batteries) > 2)
     assert batteries[-1].present and batteries[-1].percentage == pytest.approx(1, abs=0.01)
     assert abs(batteries[-1].header.stamp.sec - ros.node.get_clock().now().nanoseconds * 1e-9) < 30
     assert not ros.node.count_publishers("/clock")
-    assert simulator.popen.wait(60) == 0
+    ros.until(lambda: len(statuses) > 2)
+    assert json.loads(statuses[-1].data)["elapsed_seconds"] == 0
+    goal = ros.node.create_publisher(PoseStamped, "/sim/uav1/goal", 1)
+    ros.until(lambda: goal.publish(PoseStamped()) or not simulator.running)
+    assert simulator.popen.wait() == 0
     assert json.loads(simulator.stdout)["steps"] == 3

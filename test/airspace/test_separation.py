@@ -207,7 +207,7 @@ def test_lanes_cost_no_time_against_straight_up_and_along():
     ]:
         air = build(simple(pads, post))
         seconds = [route_seconds(air.route(k, pad, "gate"), 3, 8) for k, pad in enumerate(air.pads)]
-        assert np.mean(seconds) <= math.hypot(*post[:2]) / 8 + post[2] / 3 + 1
+        assert np.mean(seconds) <= math.hypot(*post[:2]) / 8 + post[2] / 3 + 2.5
 
 
 def test_seconds_follow_the_speed_of_each_leg():

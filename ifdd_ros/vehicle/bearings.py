@@ -1,6 +1,5 @@
 """Where an aircraft is by its own readings, and its setpoints in their frame."""
 
-import math
 from collections.abc import Iterable
 
 from ifdd_ros.settings import Settings
@@ -11,7 +10,7 @@ from ifdd_ros.vehicle.locator import Locator
 from ifdd_ros.vehicle.readings import Battery, Fix, Position, Reading
 from ifdd_ros.vehicle.reasons import Code
 
-_PARTED_SECONDS = 30.0  # after which it looks again whether two vehicles share its name
+_PARTED_SECONDS = 30.0  # with no leap, after which two vehicles no longer share its name
 
 
 class Bearings:
@@ -27,7 +26,6 @@ class Bearings:
         self.origin = locator.origin.point  # of its setpoints
         self._told: Point | None = None  # the server's last word on that
         self._levelled = self._guessed = False
-        self._twins_since = math.inf
 
     @property
     def reading(self) -> Point | None:
@@ -87,10 +85,8 @@ class Bearings:
             return
         self.here, self.doubt = None, str(problem)
         if locator.twins:
-            self._twins_since = min(self._twins_since, now)
-            if resting and now - self._twins_since > _PARTED_SECONDS:
+            if not under_way and now - locator.track.leapt > _PARTED_SECONDS:
                 locator.forgive()
-                self._twins_since = math.inf
         elif flying and shift and reading:
             # The aircraft cannot have leapt, so its frame has, and its autopilot flies by that.
             self.origin = x, y, z = x - shift[0], y - shift[1], z - shift[2]

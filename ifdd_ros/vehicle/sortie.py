@@ -245,7 +245,7 @@ class Sortie:
         if autopilot.connected and autopilot.grounded:
             if not flight.landing:
                 self._fail(Fault.FELL)
-            self._land_from(here or point)
+            self._enter(Phase.DISARM)
         elif here and self._steady and flight.has_fallen(self._steady[2], point[2]):
             self._fail(Fault.FELL)
             self._land_from(here)

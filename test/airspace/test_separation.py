@@ -200,7 +200,7 @@ def test_it_flies_at_the_height_of_the_highest_post_but_holds_at_each_one_s_own(
     assert max(point[2] for point in air.route(0, air.pads[0], "low")) == 100
 
 
-def test_lanes_cost_no_time_against_straight_up_and_along():
+def test_lanes_cost_little_time_against_straight_up_and_along():
     for pads, post in [
         ([(0, y) for y in (-15, -5, 5, 15)], (0, 700, 60)),
         ([(x, y) for x in (-10, 10) for y in (-15, -5, 5, 15)], (600, 200, 60)),

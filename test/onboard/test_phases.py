@@ -686,6 +686,40 @@ def test_a_landing_that_lifts_again_starts_from_where_it_is():
     assert bench.state == FELL and bench.wish.point[:2] == at(50)[:2]
 
 
+def test_with_no_position_it_does_not_ask_which_pad_it_is_on():
+    assert standing("base").run(2, here=None, task=GO._replace(goal="relay")).state == READY
+
+
+def test_it_is_not_armed_again_while_a_fault_stands():
+    bench = reach(Phase.ARM)
+    bench.until(Fault.LAUNCH_FAILED)
+    assert {bench.run().wish.action for _ in range(20)} == {Action.STAY_DOWN}
+
+
+def test_one_that_gets_no_lower_in_a_dodge_over_its_pad_has_not_met_the_ground():
+    bench = descending(25).run(10, here=at(up=24), task=STAY._replace(dodge=at(up=8)))
+    assert bench.state == HOMEWARD
+
+
+def test_a_dodge_that_stays_is_flown_without_a_fresh_start_and_ends_in_its_route():
+    def ends(*tasks):
+        bench = reach(Phase.ON_POST)
+        for task in tasks:
+            bench.run(3, True, task=task._replace(dodge=at(100, 0, 30)))
+        return bench.run(3, True).wish
+
+    assert ends(GO, GO._replace(launch=False)) == ends(GO, GO)
+    bench = reach(Phase.ON_POST).run(20, True, task=GO._replace(dodge=at(190, 0, 30)))
+    moved = GO._replace(dodge=at(190.45, 0, 30))
+    assert bench.run(5, True, task=moved).wish.point == at(190, 0, 30)
+    assert bench.run(20, True, task=GO).wish.point == bench.course.station("gate", False)
+
+
+def test_a_node_that_loses_its_position_at_once_waits_as_long_before_it_lands():
+    bench = Bench().run(here=at(up=3.2), autopilot=ALOFT)
+    assert bench.until(Phase.LAND, here=None) == 5.5
+
+
 AUTOPILOTS = st.builds(
     Autopilot, st.sampled_from([True, True, False]), *[st.none() | st.booleans()] * 2, st.booleans()
 )

@@ -626,3 +626,20 @@ aircraft: [{name: uav1}, {name: uav2, stack: crazyswarm2}]
     assert rig.order("relay").fly(20).off("relay") < 0.1
     assert rig.order("refuel").fly(20).off("refuel") < 0.1 and rig.phase is Phase.READY
     assert rig.strayed() < rig.air.slack and not (rig.faults or rig.fly(10).face.locked)
+
+
+def test_one_that_landed_while_another_shared_its_name_is_ready_once_that_is_gone():
+    rig = on_post()
+    origin = x, y, z = rig.autopilot.origin
+    tell = rig.face.messages
+
+    def of_two(_):
+        rig.autopilot.origin = (x - 800, y, z) if round(2 * rig.now) % 2 else origin
+        said, rig.autopilot.origin = tell(rig.craft.sense()), origin
+        return said
+
+    rig.face.messages = of_two
+    rig.order().until(Fault.LANDING_UNCONFIRMED)
+    assert rig.fly(60).phase is Phase.LAND
+    rig.face.messages = tell
+    assert rig.until(lambda: rig.phase is Phase.READY and rig.fault is None) < 45

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import json
+import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -12,7 +13,7 @@ from rclpy.context import Context
 from rclpy.node import Node
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.nodes import access, runtime
+from ifdd_ros.nodes import runtime
 from ifdd_ros.settings import Settings
 
 _FLAGS = {"-p", "--param", "--params-file"}
@@ -41,7 +42,7 @@ def _ask_ros(node_name: str, ros_args: Sequence[str]) -> dict[str, Any]:
     """ROS ignores a block under the bare node name once there is a namespace, so ask twice."""
     context = Context()
     values: dict[str, Any] = {}
-    access.bind_to_loopback()
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "OFF"
     runtime.init(ros_args, context)
     try:
         for remap in (["--ros-args", "-r", "__ns:=/"], None):

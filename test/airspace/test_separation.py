@@ -200,14 +200,15 @@ def test_it_flies_at_the_height_of_the_highest_post_but_holds_at_each_one_s_own(
     assert max(point[2] for point in air.route(0, air.pads[0], "low")) == 100
 
 
-def test_lanes_cost_little_time_against_straight_up_and_along():
+def test_lanes_cost_no_time_against_straight_up_and_along():
     for pads, post in [
         ([(0, y) for y in (-15, -5, 5, 15)], (0, 700, 60)),
         ([(x, y) for x in (-10, 10) for y in (-15, -5, 5, 15)], (600, 200, 60)),
     ]:
         air = build(simple(pads, post))
-        seconds = [route_seconds(air.route(k, pad, "gate"), 3, 8) for k, pad in enumerate(air.pads)]
-        assert np.mean(seconds) <= math.hypot(*post[:2]) / 8 + post[2] / 3 + 2.5
+        ways = (itertools.pairwise(air.route(k, pad, "gate")) for k, pad in enumerate(air.pads))
+        seconds = [sum(route_seconds(leg, 3, 8) for leg in way) for way in ways]  # but for bends
+        assert np.mean(seconds) <= math.hypot(*post[:2]) / 8 + post[2] / 3 + 1
 
 
 def test_seconds_follow_the_speed_of_each_leg():

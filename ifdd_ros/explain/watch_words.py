@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from ifdd_ros.learning.arrays import State
-from ifdd_ros.missions.watch import baseline, orders
+from ifdd_ros.missions.watch import baseline, orders, rules
 from ifdd_ros.missions.watch.site import AMPLE, Site
 from ifdd_ros.missions.watch.state import (
     FLAT,
@@ -17,8 +17,11 @@ from ifdd_ros.missions.watch.state import (
     POST,
     READY,
     REPAIRING,
+    RETURNING,
+    SWAPPING,
     UNTIL,
     WAITING,
+    is_on_post,
     row,
 )
 from ifdd_ros.settings import Settings
@@ -51,7 +54,7 @@ class WatchWords:
         aircraft, post, verb = orders.parts_of(action)
         name, one = self.aircraft[aircraft], row(aircraft)
         if verb == orders.GO_HOME:
-            return f"{name} comes home"
+            return f"{name} comes home, as {self._released(after, post)}"
         if verb == orders.SWAP:
             return f"{name} takes the last full pack"
         if verb <= orders.AT_ONCE:
@@ -64,6 +67,27 @@ class WatchWords:
         if after[one + PHASE] == WAITING:
             return f"{name} leaves the last full pack for an aircraft of another kind"
         return f"{name} waits on its pad"
+
+    def _released(self, state: State, post: int) -> str:
+        for i, other in enumerate(self.aircraft):
+            if state[row(i) + POST] == post and is_on_post(state, row(i)):
+                return f"{other} has relieved it at {self.posts[post]}"
+        site, manned = self._site, rules.manned(self._site, state)
+        if rules.worth_watched(site, manned | 1 << post) == rules.worth_watched(site, manned):
+            return f"{self.posts[post]} is of no use without the rest of its chain"
+        return f"it is of more use later than at {self.posts[post]} now"
+
+    def job(self, phase: float, post: int, there: bool) -> str:
+        """What an aircraft is about, for as long as that lasts."""
+        place, crews = self.posts[post], self._site.ground.crews
+        if phase == FLYING:
+            return f"it holds {place}" if there else f"it is on its way to {place}"
+        if phase == READY:
+            return "it is not needed yet" if post == HOME else f"it is booked for {place}"
+        if phase in (WAITING, SWAPPING):
+            lack = "a full pack or the crew" if phase == WAITING else "its swap"
+            return f"it waits for {lack}" if crews else "it charges on its dock"
+        return {RETURNING: "its sortie is over", REPAIRING: "it needs repair"}.get(int(phase), "")
 
     def _errand(self, state: State, aircraft: int, post: int) -> str:
         until, name = state[row(aircraft) + UNTIL], self.posts[post]

@@ -17,6 +17,7 @@ from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.missions.watch import crew, orders, rules, sightings
 from ifdd_ros.missions.watch.site import Site
 from ifdd_ros.missions.watch.state import (
+    ARRIVE,
     ASK,
     ASKED,
     FLYING,
@@ -27,6 +28,7 @@ from ifdd_ros.missions.watch.state import (
     OUT,
     PHASE,
     POST,
+    READY,
     SWAPPING,
     WAITING,
     row,
@@ -78,7 +80,7 @@ class _Choices:
     """The choices so far: their words, and the step that the learner has under way."""
 
     def __init__(self, aircraft: int) -> None:
-        self.reasons, self.why, self.count = [""] * aircraft, "", 0
+        self.said, self.why, self.count = [""] * aircraft, "", 0
         self.action, self.time, self.reward = NONE, 0.0, 0.0
 
 
@@ -93,7 +95,9 @@ class Dispatcher:
         self.state = _unseen(self._site)
         self._fit_site()
         self._observe = jit.compiled(sightings.observe, self._site, self.state, 0.0, self._seen)
-        self._obey = jit.compiled(sightings.carry_out, self._site, np.zeros(1), self.state, NONE)
+        self._obey = jit.compiled(
+            sightings.carry_out, self._site, np.zeros(1), self.state, NONE, self._ahead
+        )
 
     @property
     def settings(self) -> Settings:
@@ -104,6 +108,7 @@ class Dispatcher:
         return self._command.flyer.task.site
 
     def _fit_site(self) -> None:
+        self._ahead = _unseen(self._site)  # with the launches that the stopwatch has in mind
         self._words = WatchWords(self.settings, self._site)
         self._seen = np.zeros((len(self.settings.aircraft), len(Status._fields)))
 
@@ -151,9 +156,9 @@ class Dispatcher:
         action = command.flyer.step(state, command.behaviour)
         choices.action, choices.time, choices.reward = action, now, 0.0
         choices.count += 1
-        self._obey(self._site, command.flyer.task.stopwatch, state, action)
+        self._obey(self._site, command.flyer.task.stopwatch, state, action, self._ahead)
         aircraft, text = orders.parts_of(action)[0], self._words.choice(state, action, wall)
-        known, choices.reasons[aircraft] = choices.reasons[aircraft] == text, text
+        known, choices.said[aircraft] = choices.said[aircraft] == text, text
         return "" if known else text
 
     def _plan(self) -> Plan:
@@ -162,13 +167,20 @@ class Dispatcher:
         now, due = entries[NOW], NEVER
         jobs: list[Job] = []
         swaps: list[float | None] = []
-        for i, reason in enumerate(self._choices.reasons):
+        for i in range(len(site.drain)):
             one = row(i)
             phase, post, leave = (
                 entries[one + PHASE],
                 int(entries[one + POST]),
                 entries[one + LEAVE],
             )
+            if phase == READY and post == HOME and not self._command.stored:
+                # Only a choice launches it, so this stays in the future.
+                post, leave = (
+                    int(self._ahead[one + POST]),
+                    max(float(self._ahead[one + LEAVE]), now + 1),
+                )
+            reason = self._words.job(phase, post, entries[one + ARRIVE] <= now)
             if post == HOME:
                 jobs.append(Job(None, epoch + now, reason))
             else:

@@ -22,8 +22,6 @@ _PHASES = {  # as `Phase` names them
     fields.FLYING: "transit",
     fields.RETURNING: "return",
     fields.REPAIRING: "repair",
-    fields.WAITING: "charge",
-    fields.SWAPPING: "swap",
     fields.OUT: "out",
 }
 
@@ -44,8 +42,8 @@ def forecast(
     times = (diary[:, [world.FROM, world.TO]] + epoch).tolist()
 
     def doing(phase: float, post: float, there: float) -> tuple[str, str | None]:
-        if phase == fields.SWAPPING and settings.ground.docks:
-            phase = fields.WAITING
+        if phase in (fields.WAITING, fields.SWAPPING):
+            return "charge" if settings.ground.docks else "swap", None
         flying = phase == fields.FLYING
         return "on_post" if there else _PHASES[int(phase)], posts[int(post)] if flying else None
 

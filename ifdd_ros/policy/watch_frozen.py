@@ -114,7 +114,7 @@ class WatchPolicy:
                 weights = learner.weights.theta
                 action = int(learner.values.greedy(state, learner.next_phi, weights, learner.rng))
             yield action
-            sightings.carry_out(self._site, task.stopwatch, state, action)
+            sightings.carry_out(self._site, task.stopwatch, state, action, state.copy())
 
     def _state_of(self, rows: Sequence[Any], full_packs: int | None) -> State:
         site, names = self._site, self._words.aircraft

@@ -25,6 +25,7 @@ BAD_NIGHT = 95  # the percentile of watches that counts as a bad one
 BRIEF = MissionSettings("watch", hours=0.01)
 _LONGEST_TRIAL_HOURS = 48.0  # a longer watch teaches nothing more
 _CHUNK_STEPS = 100
+_SORTIE_SECONDS = 1.0
 # The stopwatch is tuned in rounds: the share of a trial's watches, and how many go on.
 _HEATS = (0.03, 24), (0.2, 6), (1.0, 1)
 
@@ -47,6 +48,11 @@ class Watches:
         """Of each watch."""
         worths = self._worths
         return np.asarray(self._by_post(world.COVERED) @ worths / worths.sum() / self.seconds)
+
+    @property
+    def merit(self) -> Floats:
+        """Coverage, less a trifle for each sortie: nobody wants twice the swaps for nothing."""
+        return self.coverage - _SORTIE_SECONDS * self.tally[:, world.SORTIES] / self.seconds
 
     def summary(self) -> dict[str, Any]:
         """Means a watch, but for the lowest charge and the counts of harm, which are over all."""
@@ -135,7 +141,7 @@ def tune_stopwatch(agent: WatchAgent) -> None:
         scores, watches = [], max(1, round(share * trial_watches(agent)))
         for stopwatch in field:
             agent.task.stopwatch[:] = stopwatch
-            scores.append(fly(agent, BY_RULE, watches, seed, "tuning", mission).coverage.mean())
+            scores.append(fly(agent, BY_RULE, watches, seed, "tuning", mission).merit.mean())
         order = np.argsort(-np.round(scores, 9), kind="stable")
         field = [field[place] for place in order[:survivors]]
     agent.task.stopwatch[:] = field[0]

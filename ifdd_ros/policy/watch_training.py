@@ -16,6 +16,7 @@ from ifdd_ros.settings import Settings
 _VALIDATIONS = 10  # in a run of the default length
 _SAMPLES = 25  # of the weights, averaged for each validation
 _FINALISTS = 3
+_BOLDEST, _CALMING = 3.0, 0.05  # times `learner.epsilon` at first, and the share of that at the end
 # Where the stopwatch hands over without a gap, a policy that does not must gain this much coverage.
 _SEAMLESS = 0.005
 STANDARD_ERRORS = 2.0  # by which a policy must beat the stopwatch
@@ -52,10 +53,14 @@ class WatchTraining:
 
     def advance(self, steps: int, report: Callable[[int], None] = lambda _: None) -> None:
         agent, goal = self.agent, self.steps + steps
-        every = max(1, max(self.planned_steps, steps) // _VALIDATIONS // _SAMPLES)
+        planned = max(self.planned_steps, steps, 1)
+        every = max(1, planned // _VALIDATIONS // _SAMPLES)
         while self.steps < goal:
             chunk, began = min(every, goal - self.steps), time.perf_counter()
-            agent.run(self._run, chunk, agent.exploring, learn=True)
+            # Bold at first, to find tactics such as a spare aloft; then calm, to time them well.
+            boldness = _BOLDEST * _CALMING ** min(agent.steps / planned, 1.0)
+            epsilon = min(1.0, boldness * agent.exploring.epsilon)
+            agent.run(self._run, chunk, agent.exploring._replace(epsilon=epsilon), learn=True)
             self.seconds += time.perf_counter() - began
             self.steps += chunk
             self._samples.append(
@@ -79,7 +84,7 @@ class WatchTraining:
             self._notes = dataclasses.replace(self._notes, curve=(*self._notes.curve[-999:], point))
 
     def _enter(self, stored: Stored) -> Estimate:
-        score = Estimate.of(self._fly(stored, "validation").coverage)
+        score = Estimate.of(self._fly(stored, "validation").merit)
         entries = [(score.mean, self.agent.steps, stored), *self._finalists]
         self._finalists = sorted(entries, key=lambda entry: -entry[0])[:_FINALISTS]
         return score
@@ -101,13 +106,13 @@ class WatchTraining:
             return _SEAMLESS if seamless and not self._is_seamless(stored) else 0.0
 
         def merit(entry: tuple[float, int, Stored]) -> float:
-            heat = float(self._fly(entry[2], "heat").coverage.mean())
+            heat = float(self._fly(entry[2], "heat").merit.mean())
             return (entry[0] + heat) / 2 - handicap(entry[2])
 
         if not self._finalists:
             return 0, {}
         _, steps, best = max(self._finalists, key=merit)
-        ours, theirs = (self._fly(stored, "final", 2).coverage for stored in (best, {}))
+        ours, theirs = (self._fly(stored, "final", 2).merit for stored in (best, {}))
         gain = Estimate.of(ours - theirs - handicap(best))
         return (steps, best) if gain.mean > STANDARD_ERRORS * gain.std_error else (0, {})
 

@@ -33,6 +33,7 @@ _LEADS = 60.0, 10.0, 180.0, 400.0, 800.0
 _LEASTS = 1.0, 0.75, 0.5
 _WEIGHTS = 1.0, 2000.0  # seconds of urgency for each unit of worth: the urgent or the worthy first
 _MOST_TARGETS = 4  # of which every subset is tried
+_NOTICE, _MOST_LOOKS = 600.0, 40  # how far it looks ahead, in seconds and in launches or waits
 _GLANCE = 5.0  # seconds between two looks at a launch that is nearly due
 
 
@@ -106,3 +107,17 @@ def is_relieved(site: Site, state: State, aircraft: int) -> bool:
         if there and state[other + UNTIL] >= state[one + UNTIL]:
             return True
     return False
+
+
+@kernel
+def look_ahead(site: Site, stopwatch: Floats, state: State) -> None:
+    """Book the next launches that it has in mind, in a copy of the state, to warn the crew."""
+    end = state[NOW] + _NOTICE
+    for _ in range(_MOST_LOOKS):
+        aircraft, post, due = next_launch(site, stopwatch, state)
+        if aircraft != NONE:
+            rules.book(site, state, aircraft, post, state[NOW])
+        elif due <= end:
+            rules.pass_time(site, state, due)
+        else:
+            return

@@ -95,7 +95,7 @@ def options(site: Site, state: State, out: Ints) -> int:
         return count + 1
     aloft = state[one + PHASE] == FLYING
     if aloft:
-        out[count], count = action_of(aircraft, 0, GO_HOME), count + 1
+        out[count], count = action_of(aircraft, int(state[one + POST]), GO_HOME), count + 1
     for post in range(len(site.worth)):
         until, booked = booked_until(site, state, post)
         if (
@@ -124,7 +124,8 @@ def by_stopwatch(site: Site, stopwatch: Floats, state: State) -> int:
         return action_of(0, 0, WAIT)
     if state[row(aircraft) + PHASE] == FLYING:
         relieved = baseline.is_relieved(site, state, aircraft)
-        return action_of(aircraft, 0, GO_HOME if relieved else WAIT)
+        post = int(state[row(aircraft) + POST])
+        return action_of(aircraft, post, GO_HOME) if relieved else action_of(aircraft, 0, WAIT)
     if state[row(aircraft) + PHASE] == WAITING:
         return action_of(aircraft, 0, SWAP)
     leaver, post, _ = baseline.next_launch(site, stopwatch, state)

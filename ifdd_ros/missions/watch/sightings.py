@@ -1,8 +1,8 @@
 """A real fleet's news, brought into the state by the same rules as a simulated watch's events."""
 
 from ifdd_ros.jit import inlined
-from ifdd_ros.learning.arrays import Floats, State
-from ifdd_ros.missions.watch import crew, orders, packs, rules
+from ifdd_ros.learning.arrays import Floats, State, copy_first
+from ifdd_ros.missions.watch import baseline, crew, orders, packs, rules
 from ifdd_ros.missions.watch.site import Site, stay
 from ifdd_ros.missions.watch.state import (
     ARRIVE,
@@ -53,10 +53,13 @@ def observe(site: Site, state: State, now: float, seen: Floats) -> float:
     return watched
 
 
-def carry_out(site: Site, stopwatch: Floats, state: State, action: int) -> None:
-    """Obey a choice, and name who must choose next."""
+def carry_out(site: Site, stopwatch: Floats, state: State, action: int, ahead: State) -> None:
+    """Obey a choice, and name who must choose next. `ahead` gets the stopwatch's intentions."""
     orders.obey(site, stopwatch, state, action)
     _settle(site, state)
+    if orders.parts_of(action)[2] == orders.STAND_BY:
+        copy_first(len(state), state, ahead)
+        baseline.look_ahead(site, stopwatch, ahead)
 
 
 @inlined
@@ -121,14 +124,13 @@ def _retime(site: Site, state: State, aircraft: int, seen: Floats, before: float
             return
     for i in range(len(site.drain)):  # its reliefs keep their lead
         other = row(i)
-        if (
-            state[other + PHASE] == READY
-            and state[other + POST] == post
-            and state[other + LEAVE] > before
-            and planned < NEVER
-        ):
-            leave = max(now, state[other + LEAVE] + state[one + UNTIL] - planned)
-            rules.book(site, state, i, post, leave)
+        if state[other + PHASE] != READY or planned == NEVER:
+            continue
+        sooner = planned - state[one + UNTIL]
+        if state[other + POST] == post and state[other + LEAVE] > before:
+            rules.book(site, state, i, post, max(now, state[other + LEAVE] - sooner))
+        elif state[other + POST] == HOME and sooner > 0:
+            state[other + ASK] -= sooner
 
 
 @inlined

@@ -17,7 +17,7 @@ from ifdd_ros.settings.learner import LearnerSettings
 
 _HORIZON = 8  # sorties
 # A step's work grows with the options times the readings. Large sites get fewer steps.
-_MOST_STEPS, _WORK = 1_000_000, 700_000_000
+_MOST_STEPS, _WORK = 600_000, 500_000_000
 
 
 class WatchTask(NamedTuple):

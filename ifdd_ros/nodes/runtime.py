@@ -39,13 +39,13 @@ def message_type(name: str, kind: str = "msg") -> Any:
         ) from None
 
 
-def make_executor() -> Any:
+def make_executor(context: Any = None) -> Any:
     """The events executor takes a quarter of the time a message, but Humble lacks it."""
     try:
         from rclpy.experimental.events_executor import EventsExecutor
     except ImportError:
-        return SingleThreadedExecutor()
-    return EventsExecutor()
+        return SingleThreadedExecutor(context=context)
+    return EventsExecutor(context=context)
 
 
 def steady_clock() -> Any:

@@ -124,7 +124,7 @@ class Session:
             self._tick(began)
             if (gist := describe.gist(self.server.fleet)) != self._gist:
                 self._gist = gist
-                self._show()  # at speed, the next one would reach the crew minutes late
+                self._show(0.0)  # at speed, the next one would reach the crew minutes late
         if self._active:
             self._echo.publish(raw)  # a simulator moves on when it hears this
 

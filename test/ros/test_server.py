@@ -17,8 +17,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
 
-from fleet_rig import site, write
+from fleet_rig import site, watch, write
 from ifdd_ros.policy import checkpoint
 from ros_fleet import RosFleet, battery, health, pose
 
@@ -242,6 +243,30 @@ def test_a_lifecycle_manager_starts_and_stops_it(ros, start, config):
     assert "resuming" in server.stderr
     server.stop()
     assert clean(server)
+
+
+def test_a_watch_launches_follows_a_topic_and_takes_orders(ros, start, tmp_path):
+    control = {"stale_seconds": 30, "startup_seconds": 60, "learning": "off"}
+    posts = {"gate": {"position": [300, 0, 30], "follow": "/truck"}}
+    server = start("serve", write(tmp_path, watch(1, posts=posts, control=control)))
+    fleet = RosFleet(ros, {"uav1": (0, 0, 0)})
+    fleet.messages["uav1/battery"] = battery(1.0)
+
+    def await_goal(command, east, north):
+        ros.until(lambda: fleet.order("uav1")[0] == command and fleet.order("uav1")[1])
+        ros.until(lambda: math.dist(fleet.order("uav1")[1][:2], (east, north)) < 25)
+
+    await_goal("advance", 300, 0)
+    assert "uav1 leaves" in fleet.decisions[0]["why"]
+    fleet.messages["/truck"] = pose((200, 250, 0))
+    await_goal("advance", 200, 250)
+    orders = ros.node.create_publisher(String, "/policy_server/orders", 10)
+    text = json.dumps({"order": "take-out", "name": "uav1", "id": "once"})
+    ros.node.create_timer(0.1, lambda: orders.publish(String(data=text)))
+    await_goal("loiter", 0, 0)
+    assert server.stop() == 0 and server.stderr.count("ordered take_out") == 1
+    (bag,) = (tmp_path / "ros/ifdd_ros/recordings").iterdir()
+    assert bag.stat().st_mode & 0o077 == 0
 
 
 def test_a_second_server_for_the_fleet_leaves_and_a_restart_remembers(ros, start, config, tmp_path):

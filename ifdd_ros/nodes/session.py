@@ -72,7 +72,7 @@ class Session:
         for service in services.offer(node, server):
             stack.callback(node.destroy_service, service)
         every(REPORT_SECONDS, self._report)
-        every(SNAPSHOT_SECONDS, self._show)
+        every(SNAPSHOT_SECONDS, lambda: self._show(1.5 * SNAPSHOT_SECONDS))  # if no tick has
         server.connect(self._outputs)
 
     @property
@@ -146,8 +146,7 @@ class Session:
             self._view.after_tick(self.server.latency.tick.last, decision)
             self._show(0.9 * SNAPSHOT_SECONDS)  # now, when the next tick is furthest off
 
-    def _show(self, age: float = 1.5 * SNAPSHOT_SECONDS) -> None:
-        """Its timer stands in while there are no ticks."""
+    def _show(self, age: float) -> None:
         if self.server.broadcast.age >= age and self._outputs.is_watched("snapshot"):
             self.server.broadcast.publish(self._active and not self.rival)
 

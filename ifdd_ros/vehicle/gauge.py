@@ -16,6 +16,7 @@ _SUDDEN = 0.1  # of a pack, beyond any drain: such a fall must last before it is
 _STEEPEST = 4.0  # times the usual drain
 _VOLTS_A_PACK = 0.06  # the least by which a full pack's voltage is over an empty one's
 _NEARLY_FULL_VOLTS = 0.95  # of the most that a full pack has shown
+_TRAILING_SECONDS = 10.0
 _FLAT_OVER = 0.15  # of a pack, with no change at all in the voltage
 _SAMPLES_A_SPAN = 8
 _HEED = 0.5  # the weight of a whole sortie's drain in the typical one
@@ -30,6 +31,7 @@ class _Volts:
         self.below_floor = False
         self.flat = False  # it stayed the same while the pack drained, so it is no measurement
         self._full = 0.0
+        self._lows = -math.inf, math.inf, math.inf  # since when; the span before, and this one
         self._first: Battery | None = None  # since the voltage last changed
         self._source, self._recent = source, deque[tuple[float, float]]()
         self._curve = np.array(sorted(source.voltage_curve or ())).T
@@ -56,6 +58,18 @@ class _Volts:
         if len(self._curve):
             charge = min(charge, float(np.interp(level, *self._curve)))
         return min(charge, source.reserve) if self.below_floor else charge
+
+    def rested(self, now: float, on_ground: bool) -> float | None:
+        """The lowest of late on the ground, before this reading: a filtered gauge trails them."""
+        since, older, newer = self._lows
+        level = math.inf if self.level is None else self.level
+        if not on_ground:
+            self._lows = now, math.inf, math.inf
+        elif now - since > _TRAILING_SECONDS:
+            self._lows = now, newer, level
+        else:
+            self._lows = since, older, min(newer, level)
+        return None if self.level is None else min(level, *self._lows[1:])
 
     def agree(self, before: float | None, rise: float, full: bool) -> bool:
         """Whether the voltage has risen from `before` as a fresh pack's would."""
@@ -134,7 +148,7 @@ class Gauge:
 
     def update(self, reading: Battery, now: float, on_ground: bool) -> None:
         """Call it once for each reading."""
-        volts_before, (then, last) = self.volts.level, self._last
+        volts_before, (then, last) = self.volts.rested(now, on_ground), self._last
         charge = self.volts.charge_of(reading, now)
         self._last = now, charge
         if math.isnan(self.charge):  # if this one is a glitch, the next may take it back

@@ -101,6 +101,17 @@ def test_fuel_rises_only_with_a_fresh_pack_on_a_pad():
     assert rig.put("uav1", fuel=10).run(1).seen().fuel == 10
 
 
+@pytest.mark.parametrize("percents", [(67, 80, 88, 93, 96, 98, 100), (50, 52, 70, 90, 100)])
+def test_a_filtered_gauge_that_trails_its_volts_is_a_fresh_pack(percents):
+    rig = Rig(Scripted(LOITER, LOITER))  # the first is what PX4 sends, half a second apart
+    rig.messages["uav1/battery"] = battery(0.5, voltage=15.282)
+    rig.run(19)
+    for percent in percents:
+        rig.messages["uav1/battery"] = battery(percent / 100, voltage=16.2)
+        assert not rig.run(0.5).problem()
+    assert rig.seen().fuel == 10
+
+
 def test_a_rest_on_the_pad_does_not_excuse_a_thirsty_pack_but_a_fresh_one_does():
     rig, usual = flying(), 0.075 / 20
     rig.messages["uav1/battery"] = lambda now: battery(charge(9 - 2 * (now - 100) / 20))

@@ -127,7 +127,7 @@ def _retime(site: Site, state: State, aircraft: int, seen: Floats, before: float
         if state[other + PHASE] != READY or planned == NEVER:
             continue
         sooner = planned - state[one + UNTIL]
-        if state[other + POST] == post and state[other + LEAVE] > before:
+        if state[other + POST] == post and state[other + LEAVE] > now:
             rules.book(site, state, i, post, max(now, state[other + LEAVE] - sooner))
         elif state[other + POST] == HOME and sooner > 0:
             state[other + ASK] -= sooner

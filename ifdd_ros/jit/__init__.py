@@ -5,45 +5,39 @@ Numba itself is imported only when something is compiled.
 
 import importlib
 import importlib.util
-import inspect
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T", bound=type)
 
 ENABLED = bool(importlib.util.find_spec("numba")) and os.environ.get("NUMBA_DISABLE_JIT") != "1"
-KERNELS: dict[Callable[..., Any], dict[str, bool]] = {}  # each with its options
-METHODS: dict[str, Callable[..., Any]] = {}  # each with its declaration
+
+
+class Options(NamedTuple):
+    inlined: bool = True
+    checked: bool = True  # whether indices are
+
+
+KERNELS: dict[Callable[..., Any], Options] = {}  # a NamedTuple's methods need no mark
 
 
 def kernel(function: F) -> F:
     """Make a function callable from compiled code; Python still sees the plain function."""
-    KERNELS[function] = {"forceinline": False}
+    KERNELS[function] = Options(inlined=False)
     return function
 
 
 def inlined(function: F) -> F:
-    """A kernel on the hot path, where a call costs too much: it copies every array's header."""
-    KERNELS[function] = {}
+    """A kernel on the hot path, which is copied into each of its callers."""
+    KERNELS[function] = Options()
     return function
 
 
 def vectorised(function: F) -> F:
-    """An inlined kernel without bounds checks, which stop SIMD. It must index within `len`."""
-    KERNELS[function] = {"boundscheck": False}
+    """An inlined kernel without bounds checks, which stop SIMD. It must index from 0 to `len`."""
+    KERNELS[function] = Options(checked=False)
     return function
-
-
-def interface(protocol: T) -> T:
-    """Let compiled code call, inlined, the protocol's methods on any NamedTuple that has them."""
-    for name, member in vars(protocol).items():
-        if inspect.isfunction(member) and not name.startswith("_"):
-            if name in METHODS:
-                raise TypeError(f"{name}() already belongs to another interface")
-            METHODS[name] = member
-    return protocol
 
 
 def lowest_bit(bits: int) -> int:

@@ -1,61 +1,32 @@
-"""The only module that imports Numba."""
+"""Entry points: the compiled functions that Python calls."""
 
+import contextlib
 import functools
-import inspect
+import gc
 import pickle
 import shutil
 import sys
 import threading
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Iterator
+from typing import Any
 
 import numba
 import numpy as np
 from numba import extending
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ifdd_ros.jit import KERNELS, METHODS, cache, lowest_bit
-
-Function = Callable[..., Any]
-
-
-class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
-    """A kernel's code, which is only ever linked into its callers.
-
-    Numba would optimise it and make machine code of it, and do so again at each level of callers.
-    Leaving both to the outermost one halves the time that compiling takes.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_specific(self) -> None:
-        self._finalized = True
-        self._get_module_for_linking()  # keeps a copy for the callers
-        for function in self._final_module.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"
-        super()._finalize_specific()
-
-
-def _kernel_compiler(typing: Any, target: Any, _: None, *others: Any) -> Any:
-    return Compiler(typing, target, _LinkedOnly(target.codegen(), "kernel"), *others)
-
+from ifdd_ros.jit import KERNELS, cache, linking, lowest_bit
+from ifdd_ros.jit.layout import Reference, borrowed
+from ifdd_ros.jit.linking import Function
 
 # Reference counting would cost far more than the step itself. Without it, kernels borrow
 # their arrays and cannot allocate.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "boundscheck": True, "no_cfunc_wrapper": True}
-_KERNEL = _OPTIONS | {
-    "no_cpython_wrapper": True,
-    "forceinline": True,
-    "pipeline_class": _kernel_compiler,
-}
 _compiling = threading.Lock()
 _entry_points: dict[object, Any] = {}
 
-extending.overload(lowest_bit, jit_options=_KERNEL, strict=False)(
+extending.overload(lowest_bit, jit_options=_OPTIONS, strict=False)(
     lambda bits: lambda bits: trailing_zeros(bits)
 )
 
@@ -64,7 +35,9 @@ def entry_point(function: Function, example: tuple[object, ...]) -> Any:
     key = function, _kind_of(example)
     with _compiling:
         if key not in _entry_points:
-            (result,) = _specialise(function, tuple(map(numba.typeof, example))).overloads.values()
+            signature = tuple(borrowed(numba.typeof(value)) for value in example)
+            with _uncollected():
+                (result,) = _specialise(function, signature).overloads.values()
             _entry_points[key] = result.entry_point
         return _entry_points[key]
 
@@ -80,17 +53,15 @@ def _kind_of(value: Any) -> object:
 @functools.cache
 def _specialise(function: Function, signature: tuple[Any, ...]) -> Any:
     for kernel in list(KERNELS):
-        _register_kernel(kernel)
-    for name in list(METHODS):
-        _register_method(name)
+        linking.register(kernel)
     modules = {__name__, function.__module__}.union(*map(_modules_of, signature))
     folder = cache.folder_for(function.__name__, modules, repr(signature))
     usable = cache.is_writable(folder)
 
-    def announce(*arguments: Any) -> Any:
+    def announce(typing: Any, target: Any, _: None, *others: Any) -> Any:
         cause = f"{folder.parent} cannot be written"
         _say_once("once for this kind of mission" if usable else f"at each start, as {cause}")
-        return Compiler(*arguments)
+        return Compiler(typing, target, linking.EntryPoint(), *others)
 
     options = _OPTIONS | {"nogil": True, "pipeline_class": announce}
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -109,23 +80,20 @@ def _say_once(how_often: str) -> None:
     print(f"ifdd-ros: compiling the learner, {how_often}", file=sys.stderr)
 
 
-@functools.cache
-def _register_kernel(kernel: Function) -> None:
-    extending.register_jitable(**_KERNEL | KERNELS[kernel])(kernel)
-
-
-@functools.cache
-def _register_method(name: str) -> None:
-    def resolve(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return getattr(self.instance_class, name, None)
-
-    cast(Any, resolve).__signature__ = inspect.signature(METHODS[name])
-    owner = numba.types.BaseNamedTuple
-    extending.overload_method(owner, name, jit_options=_KERNEL, strict=False)(resolve)
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Compiling makes millions of objects, and the collector would look at them again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _modules_of(kind: Any) -> set[str]:
     """Where the NamedTuples within a Numba type are defined."""
-    if not isinstance(kind, numba.types.BaseNamedTuple):
+    if not isinstance(kind, Reference):
         return set()
-    return {kind.instance_class.__module__}.union(*map(_modules_of, kind.types))
+    return {kind.owner.__module__}.union(*map(_modules_of, kind.fields.values()))

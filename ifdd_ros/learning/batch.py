@@ -40,7 +40,7 @@ AS_PUBLISHED = Plan(ridge=1e-6, cautious=False)
 
 def fit(learner: Learner, samples: Samples, plan: Plan) -> Iterator[None]:
     """Batch iFDD⁺. It pauses after each round, with the learner fit to act."""
-    theta, _, visits = learner.weights
+    theta, visits = learner.weights.theta, learner.weights.visits
     fresh, visits_before = not visits.any(), visits.copy()
     if plan.cautious and fresh:
         # An optimistic start draws a learner to what it has not tried. A log lets it try nothing,

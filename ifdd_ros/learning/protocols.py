@@ -7,13 +7,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ifdd_ros.jit import interface
 from ifdd_ros.learning.arrays import Floats, Ints, State, Stored, ints
 
 NONE = -1  # no action, or no feature
 
 
-@interface
 class Task(Protocol):
     """A mission's choices, without chance."""
 
@@ -31,7 +29,6 @@ class Task(Protocol):
         """The action of the mission's hand-written rule."""
 
 
-@interface
 class Foreseeable(Task, Protocol):
     """A task in which the effect of an action can be told apart from the chance that follows."""
 
@@ -48,7 +45,6 @@ class Foreseeable(Task, Protocol):
         """The reward that this afterstate earns on the next step, if chance leaves it alone."""
 
 
-@interface
 class World(Protocol):
     """A mission's chance and physics."""
 
@@ -59,7 +55,6 @@ class World(Protocol):
         """Change `state` by one step; give the reward and whether the episode is over."""
 
 
-@interface
 class Encoder(Protocol):
     """The initial binary features, φ⁰."""
 
@@ -75,7 +70,6 @@ class Encoder(Protocol):
         """List the active ones, each once."""
 
 
-@interface
 class Meter(Protocol):
     """Continuous readings of a state, for a mission whose state is not itself fit to be binned."""
 
@@ -107,7 +101,6 @@ class Weights(NamedTuple):
     visits: Floats  # updates so far, for each feature
 
 
-@interface
 class Representation(Protocol):
     """Features that may grow."""
 

@@ -100,7 +100,7 @@ def step(
 def _update_weights(learner: Learner, delta: float, discount: float, terminal: bool) -> None:
     """Equations 4 and 5. With β = 0, ω stays 0 and they are Q-learning's and Sarsa's update."""
     update, phi, next_phi = learner.update, learner.phi, learner.next_phi
-    theta, omega, visits = learner.weights
+    theta, omega, visits = learner.weights.theta, learner.weights.omega, learner.weights.visits
     beta = update.beta if update.rule == GREEDY_GQ else 0.0
     expected_delta = dot(omega, phi) if beta > 0 else 0.0  # ωᵀφ(s, a)
     alpha = _step_size(learner)

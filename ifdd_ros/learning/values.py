@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Protocol
 
-from ifdd_ros.jit import inlined, interface, kernel, vectorised
+from ifdd_ros.jit import inlined, kernel, vectorised
 from ifdd_ros.learning.arrays import Floats, Ints, State
 from ifdd_ros.learning.chance import below
 from ifdd_ros.learning.protocols import NONE, Foreseeable, Phi, Representation, Task
@@ -11,7 +11,6 @@ from ifdd_ros.learning.protocols import NONE, Foreseeable, Phi, Representation, 
 _MOST_SWEEPS = 3  # over the parts of an action too large to list
 
 
-@interface
 class Values(Protocol):
     @property
     def task(self) -> Task: ...

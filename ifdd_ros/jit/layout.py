@@ -1,0 +1,144 @@
+"""How compiled code sees our NamedTuples and their arrays.
+
+Numba passes a tuple by value, and a learner holds some sixty arrays: copying their headers from
+call to call would be most of the code, and most of the time that compiling takes. So a NamedTuple
+that comes from Python is unpacked once, and kernels share a pointer to it.
+"""
+
+import hashlib
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+_WORD = ir.IntType(64)
+
+
+class Reference(types.Type):  # type: ignore[misc]
+    """A NamedTuple, of which kernels may read fields and call methods."""
+
+    def __init__(self, target: Any) -> None:
+        self.target, self.owner = target, target.instance_class
+        self.fields = dict(zip(target.fields, map(borrowed, target.types), strict=True))
+        digest = hashlib.sha256(repr((self.owner, self.fields)).encode()).hexdigest()
+        super().__init__(f"{self.owner.__name__}_{digest[:12]}")
+
+
+class Borrowed(types.Array):  # type: ignore[misc]
+    """A contiguous array whose indexing costs one comparison. In all else it is Numba's own."""
+
+
+def borrowed(kind: Any) -> Any:
+    """The type by which kernels know a value of this type that came from Python."""
+    if isinstance(kind, types.BaseNamedTuple):
+        return Reference(kind)
+    if isinstance(kind, types.Array) and kind.layout == "C" and kind.ndim:
+        return Borrowed(kind.dtype, kind.ndim, "C", not kind.mutable, f"borrowed {kind}")
+    return kind
+
+
+class _ReferenceModel(extending.models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Reference) -> None:
+        super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
+
+
+extending.register_model(Reference)(_ReferenceModel)
+extending.register_model(Borrowed)(extending.models.ArrayModel)
+
+
+@extending.unbox(Reference)  # type: ignore[untyped-decorator]
+def _unbox(kind: Reference, value: Any, c: Any) -> Any:
+    native = c.unbox(kind.target, value)
+    pointer = cgutils.alloca_once_value(c.builder, native.value)
+    return extending.NativeValue(pointer, native.is_error, native.cleanup)
+
+
+@extending.lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
+def _field(context: Any, builder: Any, kind: Reference, pointer: Any, name: str) -> Any:
+    def load(*path: int) -> Any:
+        value = builder.load(cgutils.gep_inbounds(builder, pointer, 0, place, *path))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # a tuple's, so fixed
+        return value
+
+    field, place = kind.fields[name], list(kind.fields).index(name)
+    if isinstance(field, Reference):
+        return cgutils.gep_inbounds(builder, pointer, 0, place)
+    if not isinstance(field, Borrowed):
+        return load()
+    model = context.data_model_manager[field]
+    at = model.get_field_position
+    header = [ir.Constant(part, None) for part in model.get_value_type().elements]
+    size = _WORD(context.get_abi_sizeof(context.get_data_type(field.dtype)))
+    header[at("itemsize")] = size
+    loaded = [(at("data"),), (at("nitems"),), *((at("shape"), i) for i in range(field.ndim))]
+    if field.ndim == 1:
+        header[at("strides")] = ir.Constant.literal_array([size])
+    else:
+        loaded += [(at("strides"), i) for i in range(field.ndim)]
+    array = ir.Constant.literal_struct(header)
+    for path in loaded:
+        array = builder.insert_value(array, load(*path), path)
+    return array
+
+
+def _entry(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
+    """A pointer to the entry, or None if the index is not one whole number a dimension."""
+    kind, by = signature.args[:2]
+    kinds = list(by) if isinstance(by, types.BaseTuple) else [by]
+    if len(kinds) != kind.ndim or not all(isinstance(one, types.Integer) for one in kinds):
+        return None
+    at, offset = context.data_model_manager[kind].get_field_position, None
+    for axis, one in enumerate(kinds):
+        place = builder.extract_value(index, axis) if one is not by else index
+        place = context.cast(builder, place, one, types.int64)
+        length = builder.extract_value(array, (at("shape"), axis))
+        if context.enable_boundscheck:
+            place = _checked(context, builder, place, length)
+        offset = builder.add(builder.mul(offset, length), place) if axis else place
+    return builder.gep(builder.extract_value(array, at("data")), [offset], inbounds=True)
+
+
+def _checked(context: Any, builder: Any, place: Any, length: Any) -> Any:
+    """As in Python, a negative index counts from the end; but only such an index pays for that."""
+    function, first = builder.function, builder.block
+    if not hasattr(function, "out_of_bounds"):
+        function.out_of_bounds = builder.append_basic_block()
+        with builder.goto_block(function.out_of_bounds):
+            context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+    outside, inside = builder.append_basic_block(), builder.append_basic_block()
+    builder.cbranch(builder.icmp_unsigned("<", place, length), inside, outside).set_weights([9999, 1])
+    builder.position_at_end(outside)
+    wrapped = builder.add(place, length)
+    builder.cbranch(builder.icmp_unsigned("<", wrapped, length), inside, function.out_of_bounds)
+    builder.position_at_end(inside)
+    checked = builder.phi(_WORD)
+    checked.add_incoming(place, first)
+    checked.add_incoming(wrapped, outside)
+    return checked
+
+
+def _as_numba_does(operation: Any, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    plain = signature.replace(args=(signature.args[0].copy(), *signature.args[1:]))
+    return context.get_function(operation, plain)(builder, values)
+
+
+def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    entry = _entry(context, builder, signature, *values)
+    if entry is None:
+        return _as_numba_does(operator.getitem, context, builder, signature, values)
+    return context.unpack_value(builder, signature.return_type, entry)
+
+
+def _set(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    entry, dtype = _entry(context, builder, signature, *values[:2]), signature.args[0].dtype
+    if entry is None:
+        return _as_numba_does(operator.setitem, context, builder, signature, values)
+    value = context.cast(builder, values[2], signature.args[2], dtype)
+    return context.pack_value(builder, dtype, value, entry)
+
+
+for _index in (types.Integer, types.BaseTuple):
+    extending.lower_builtin(operator.getitem, Borrowed, _index)(_get)
+    extending.lower_builtin(operator.setitem, Borrowed, _index, types.Any)(_set)

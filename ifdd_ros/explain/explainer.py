@@ -143,7 +143,7 @@ class Explainer:
         spent, promise = wording.spent(state, action, reward), values.task.promise(after)
         known = {wording.gain: reward - spent, wording.cost: spent}
         known[wording.promise] = values.trust * promise
-        known[wording.toll] = -float(pan.phi.charged[0])
+        known[wording.toll] = -float(pan.phi.toll[0])
         return Side(values.start, known, _learned(pan), after, commands)
 
     def _rather(self, state: Flat, commands: Sequence[int], others: Sequence[int]) -> str:

@@ -28,8 +28,8 @@ def weigh(
     values: Values, theta: Floats, state: State, action: int, other: int, left: Pan, right: Pan
 ) -> int:
     """Weigh `action` against `other` or, if that is NONE, the best of the rest; give which."""
-    values.look(state, left.phi)
-    values.look(state, right.phi)
+    values.phi_of_state(state, left.phi)
+    values.phi_of_state(state, right.phi)
     _load(values, theta, state, action, left)
     if other == NONE:
         other = _next_best(values, theta, state, action, left.phi, right.phi)
@@ -40,7 +40,7 @@ def weigh(
 
 @kernel
 def _value(values: Values, theta: Floats, state: State, action: int, phi: Phi) -> float:
-    values.aim(state, action, phi)
+    values.phi_of_action(state, action, phi)
     return q_value(theta, phi)
 
 

@@ -6,11 +6,13 @@ Numba itself is imported only when something is compiled.
 import importlib
 import importlib.util
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_BACKEND = "ifdd_ros.jit.backend"
 ENABLED = bool(importlib.util.find_spec("numba")) and os.environ.get("NUMBA_DISABLE_JIT") != "1"
 
 
@@ -29,7 +31,7 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A kernel on the hot path, which is copied into each of its callers."""
+    """A kernel on the hot path, which is copied into each of its callers unless it is large."""
     KERNELS[function] = Options()
     return function
 
@@ -45,6 +47,11 @@ def lowest_bit(bits: int) -> int:
     return int(bits & -bits).bit_length() - 1
 
 
+def is_loaded() -> bool:
+    """Whether the half second that Numba takes to start has been spent already."""
+    return _BACKEND in sys.modules
+
+
 def compiled(function: F, *example: object) -> F:
     """Compile, or load from disk, `function` for arguments typed exactly like `example`.
 
@@ -53,4 +60,4 @@ def compiled(function: F, *example: object) -> F:
     """
     if not ENABLED:
         return function
-    return cast(F, importlib.import_module("ifdd_ros.jit.backend").entry_point(function, example))
+    return cast(F, importlib.import_module(_BACKEND).entry_point(function, example))

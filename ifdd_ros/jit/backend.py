@@ -33,13 +33,12 @@ extending.overload(lowest_bit, jit_options=_OPTIONS, strict=False)(
 
 def entry_point(function: Function, example: tuple[object, ...]) -> Any:
     key = function, _kind_of(example)
-    with _compiling:
-        if key not in _entry_points:
+    if key not in _entry_points:  # else there is no need to wait for another thread's compiling
+        with _compiling, _uncollected():
             signature = tuple(borrowed(numba.typeof(value)) for value in example)
-            with _uncollected():
-                (result,) = _specialise(function, signature).overloads.values()
+            (result,) = _specialise(function, signature).overloads.values()
             _entry_points[key] = result.entry_point
-        return _entry_points[key]
+    return _entry_points[key]
 
 
 def _kind_of(value: Any) -> object:

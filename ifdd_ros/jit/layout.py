@@ -50,9 +50,26 @@ extending.register_model(Borrowed)(extending.models.ArrayModel)
 
 @extending.unbox(Reference)  # type: ignore[untyped-decorator]
 def _unbox(kind: Reference, value: Any, c: Any) -> Any:
-    native = c.unbox(kind.target, value)
-    pointer = cgutils.alloca_once_value(c.builder, native.value)
-    return extending.NativeValue(pointer, native.is_error, native.cleanup)
+    pointer = cgutils.alloca_once(c.builder, c.context.get_value_type(kind.target))
+    failed = _unpack(kind, value, pointer, c)
+    return extending.NativeValue(pointer, failed)
+
+
+def _unpack(kind: Any, value: Any, target: Any, c: Any) -> Any:
+    """Straight into its place, and say whether that failed."""
+    if isinstance(kind, Reference):
+        failed = cgutils.false_bit
+        for place, field in enumerate(kind.fields.values()):
+            part = cgutils.gep_inbounds(c.builder, target, 0, place)
+            item = c.pyapi.tuple_getitem(value, place)
+            failed = c.builder.or_(failed, _unpack(field, item, part, c))
+        return failed
+    if isinstance(kind, types.Array):
+        status = c.pyapi.numba_array_adaptor(value, c.builder.bitcast(target, cgutils.voidptr_t))
+        return cgutils.is_not_null(c.builder, status)
+    native = c.unbox(kind, value)
+    c.builder.store(native.value, target)
+    return native.is_error
 
 
 @extending.lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
@@ -108,7 +125,9 @@ def _checked(context: Any, builder: Any, place: Any, length: Any) -> Any:
         with builder.goto_block(function.out_of_bounds):
             context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
     outside, inside = builder.append_basic_block(), builder.append_basic_block()
-    builder.cbranch(builder.icmp_unsigned("<", place, length), inside, outside).set_weights([9999, 1])
+    builder.cbranch(builder.icmp_unsigned("<", place, length), inside, outside).set_weights(
+        [9999, 1]
+    )
     builder.position_at_end(outside)
     wrapped = builder.add(place, length)
     builder.cbranch(builder.icmp_unsigned("<", wrapped, length), inside, function.out_of_bounds)

@@ -21,6 +21,7 @@ from ifdd_ros.jit import KERNELS, Options
 from ifdd_ros.jit.layout import Reference
 
 Function = Callable[..., Any]
+_LARGEST_INLINED = 150_000  # characters; copies of more cost seconds to compile, and gain nothing
 
 
 class _Translation(JITCodeLibrary):  # type: ignore[misc]
@@ -56,9 +57,11 @@ class EntryPoint(JITCodeLibrary):  # type: ignore[misc]
         for callee in self.callees:
             function = whole.get_function(callee.symbol)
             function.linkage = "internal"
-            if callee.options.inlined:
+            size = sum(len(part.text) for part in (callee, *callee.callees))
+            if callee.options.inlined and size < _LARGEST_INLINED:
                 function.add_function_attribute("alwaysinline")
         self.add_llvm_module(whole)
+        self.callees = {}  # the wrapper that Python calls comes next, and needs none
 
 
 @functools.cache

@@ -49,8 +49,8 @@ def assemble(problem: Problem, settings: LearnerSettings) -> Learner:
         trust = 1.0 if problem.meter else gamma
         values = ByAfterstate(task, features, actions, problem.blank.copy(), start, trust)
     else:
-        random_ties = settings.ties == "random"
-        values = ByAction(problem.task, features, actions, np.zeros(columns), start, random_ties)
+        scratch = actions, np.zeros(columns), actions.copy(), ints(1)
+        values = ByAction(problem.task, features, *scratch, start, settings.ties == "random")
     update = Update(
         rule=_RULES[settings.rule],
         gamma=float(gamma),
@@ -58,7 +58,6 @@ def assemble(problem: Problem, settings: LearnerSettings) -> Learner:
         patience=float(settings.n0),
         by_feature=settings.decay == "feature",
         beta=float(settings.beta),
-        rechoose=not afterstates,
     )
     shape = features.capacity, columns
     weights = Weights(np.zeros(shape), np.zeros(shape), np.zeros(features.capacity))

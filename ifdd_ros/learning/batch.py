@@ -139,19 +139,19 @@ def _td_error(learner: Learner, samples: Samples, i: int) -> float:
     next_phi.length[0] = 0
     if not samples.terminal[i]:
         state = samples.next_states[i]
-        values.look(state, next_phi)
-        values.aim(state, values.greedy(state, next_phi, theta, learner.rng), next_phi)
+        values.phi_of_state(state, next_phi)
+        values.phi_of_action(state, values.greedy(state, next_phi, theta, learner.rng), next_phi)
         target += learner.update.gamma * q_value(theta, next_phi)
-    values.look(samples.states[i], phi)
-    values.aim(samples.states[i], samples.actions[i], phi)
+    values.phi_of_state(samples.states[i], phi)
+    values.phi_of_action(samples.states[i], samples.actions[i], phi)
     return td_error(theta, phi, target)
 
 
 def count_visits(learner: Learner, samples: Samples, visits: Floats) -> None:
     phi = learner.phi
     for i in range(len(samples.actions)):
-        learner.values.look(samples.states[i], phi)
-        learner.values.aim(samples.states[i], samples.actions[i], phi)
+        learner.values.phi_of_state(samples.states[i], phi)
+        learner.values.phi_of_action(samples.states[i], samples.actions[i], phi)
         for j in range(phi.length[0]):
             visits[phi.ids[j], phi.column[0]] += 1
 

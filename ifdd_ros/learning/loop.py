@@ -80,7 +80,7 @@ def loop(
             reward, end = play(run, action)
             if i < len(trace.actions):
                 trace.actions[i], trace.rewards[i], trace.ends[i] = action, reward, end
-                trace.tolls[i] = learner.phi.charged[0]
+                trace.tolls[i] = learner.phi.toll[0]
             i += 1
         taken, duration = action if learn else NONE, _time(run) - began
         run.counts[PENDING] = step(

@@ -14,15 +14,20 @@ class ByState(NamedTuple):
     actions: Ints
     start: float  # V before any learning
 
-    def look(self, state: State, phi: Phi) -> None:
+    def phi_of_state(self, state: State, phi: Phi) -> None:
         self.features.activate(state, phi)
         phi.known[0] = self.start
 
-    def aim(self, state: State, action: int, phi: Phi) -> None:
+    def phi_of_action(self, state: State, action: int, phi: Phi) -> None:
         phi.column[0] = 0
 
     def greedy(self, state: State, phi: Phi, theta: Floats, rng: Ints) -> int:
         return self.task.suggest(state)
 
-    def to_subject(self, state: State, action: int) -> None:
+    def reconsider(
+        self, state: State, phi: Phi, theta: Floats, rng: Ints, greedy: int, taken: int
+    ) -> int:
+        return greedy
+
+    def to_described_state(self, state: State, action: int) -> None:
         pass

@@ -85,7 +85,7 @@ class Phi(NamedTuple):
     length: Ints  # [how many entries are in use]
     column: Ints  # [which column of the weights it multiplies]
     known: Floats  # [the part of Q(s, a) that is not learned]
-    charged: Floats  # [the toll that is taken off the reward; `known` is net of it]
+    toll: Floats  # [what is taken off the reward; `known` is net of it]
 
     @staticmethod
     def empty(most_active: int) -> "Phi":
@@ -131,7 +131,10 @@ class Representation(Protocol):
         """Whether the memory budget has ever stopped it from growing freely."""
 
     def dump(self, learning: bool) -> Stored:
-        """A copy of its state; without `learning`, only what `activate` needs."""
+        """Its state, as views that later steps change.
+
+        Without `learning`, only what `activate` needs.
+        """
 
     def restore(self, stored: Stored) -> None:
         """Take on a dumped state, when new. Raises ValueError if that makes no sense."""

@@ -26,7 +26,6 @@ class Update(NamedTuple):
     patience: float  # N₀
     by_feature: bool  # α decays with each feature's own updates, not with episodes
     beta: float  # β / α
-    rechoose: bool  # take the argmax again after the update, as line 5 does
 
 
 class Behaviour(NamedTuple):
@@ -67,31 +66,31 @@ def step(
     values, counts, phi, next_phi = learner.values, learner.counts, learner.phi, learner.next_phi
     action = NONE
     if not terminal:
-        values.look(state, next_phi)
+        values.phi_of_state(state, next_phi)
     if taken != NONE:
         if taken != counts[ACTION]:
-            values.look(learner.state, phi)
-            values.aim(learner.state, taken, phi)
+            values.phi_of_state(learner.state, phi)
+            values.phi_of_action(learner.state, taken, phi)
         next_value = 0.0
         if not terminal:
             action = values.greedy(state, next_phi, learner.weights.theta, learner.rng)
             if learner.update.rule == SARSA:
-                action = _choose(learner, behaviour, state, action)
-            values.aim(state, action, next_phi)
+                action = _choose(learner, behaviour, state, action, NONE)
+            values.phi_of_action(state, action, next_phi)
             next_value = q_value(learner.weights.theta, next_phi)
         discount = learner.update.gamma if duration == 1 else learner.update.gamma**duration
         delta = td_error(learner.weights.theta, phi, reward + discount * next_value)
         _update_weights(learner, delta, discount, terminal)
-        values.to_subject(learner.state, taken)
+        values.to_described_state(learner.state, taken)
         noise = _gauge(learner, delta)
         if values.features.discover(learner.state, phi, delta, noise, learner.weights, learner.rng):
-            values.look(state, next_phi)
+            values.phi_of_state(state, next_phi)
     if terminal:
         counts[ACTION] = NONE
         return NONE
     if taken == NONE or learner.update.rule != SARSA:
-        action = _choose(learner, behaviour, state, NONE if learner.update.rechoose else action)
-    values.aim(state, action, next_phi)
+        action = _choose(learner, behaviour, state, action, taken)
+    values.phi_of_action(state, action, next_phi)
     _remember(learner, state, action)
     return action
 
@@ -148,9 +147,9 @@ def _gauge(learner: Learner, delta: float) -> float:
 
 
 @inlined
-def _choose(learner: Learner, behaviour: Behaviour, state: State, greedy: int) -> int:
-    """ε-greedy. `greedy` is the greedy action if that is known, else NONE."""
-    values, rng = learner.values, learner.rng
+def _choose(learner: Learner, behaviour: Behaviour, state: State, greedy: int, taken: int) -> int:
+    """ε-greedy. `greedy` was the greedy action before the update for `taken`; each may be NONE."""
+    values, theta, rng = learner.values, learner.weights.theta, learner.rng
     task = values.task
     draw = uniform(rng) if behaviour.guidance + behaviour.epsilon > 0 else 1.0
     if draw < behaviour.guidance:
@@ -163,7 +162,9 @@ def _choose(learner: Learner, behaviour: Behaviour, state: State, greedy: int) -
     if all_parts:
         action = task.suggest(state) if task.turns > 1 else NONE
     elif greedy == NONE:
-        action = values.greedy(state, learner.next_phi, learner.weights.theta, rng)
+        action = values.greedy(state, learner.next_phi, theta, rng)
+    elif taken != NONE:
+        action = values.reconsider(state, learner.next_phi, theta, rng, greedy, taken)
     if explore:
         first = 0 if all_parts else below(rng, task.turns)
         for turn in range(first, task.turns if all_parts else first + 1):
@@ -180,6 +181,6 @@ def _remember(learner: Learner, state: State, action: int) -> None:
     copy_first(next_phi.length[0], next_phi.ids, phi.ids)
     copy_first(next_phi.length[0], next_phi.values, phi.values)
     phi.length[0], phi.column[0] = next_phi.length[0], next_phi.column[0]
-    phi.known[0], phi.charged[0] = next_phi.known[0], next_phi.charged[0]
+    phi.known[0], phi.toll[0] = next_phi.known[0], next_phi.toll[0]
     learner.counts[ACTION] = action
     learner.gauges[VALUE] = q_value(learner.weights.theta, phi)

@@ -127,18 +127,20 @@ class Agent:
 
     def dump(self, learning: bool = True) -> Stored:
         """A copy of the learner; without `learning`, only its features and their weights."""
+        return {name: array.copy() for name, array in self._views(learning).items()}
+
+    def _views(self, learning: bool) -> Stored:
         learner, count = self.learner, self.features.feature_count()
-        stored = {f"features.{k}": v for k, v in self.features.dump(learning).items()}
-        stored["theta"] = learner.weights.theta[:count].copy()
-        stored["visits"] = learner.weights.visits[:count].copy()
+        views = {f"features.{k}": v for k, v in self.features.dump(learning).items()}
+        views |= {"theta": learner.weights.theta[:count], "visits": learner.weights.visits[:count]}
         if learning:
-            stored["omega"] = learner.weights.omega[:count].copy()
-            stored |= {name: getattr(learner, name).copy() for name in _PROGRESS}
-        return stored
+            views["omega"] = learner.weights.omega[:count]
+            views |= {name: getattr(learner, name) for name in _PROGRESS}
+        return views
 
     def _restore(self, stored: Stored) -> None:
         learner, prefix = self.learner, "features."
-        for name, model in self.dump().items():  # only their lengths vary
+        for name, model in self._views(True).items():  # only their lengths vary
             array = stored.get(name, model)
             if (array.dtype, array.ndim, array.shape[1:]) != (
                 model.dtype,
@@ -149,11 +151,8 @@ class Agent:
         self.features.restore(
             {k[len(prefix) :]: v for k, v in stored.items() if k.startswith(prefix)}
         )
-        count = self.features.feature_count()
-        targets = {name: array[:count] for name, array in learner.weights._asdict().items()}
-        targets |= {name: getattr(learner, name) for name in _PROGRESS}
-        for name, target in targets.items():
-            if name in stored or name == "theta":
+        for name, target in self._views(True).items():
+            if name == "theta" or (name in stored and not name.startswith(prefix)):
                 if stored[name].shape != target.shape:
                     raise ValueError(f"{name} has shape {stored[name].shape}, not {target.shape}")
                 np.copyto(target, stored[name])

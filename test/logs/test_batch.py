@@ -30,8 +30,8 @@ def samples(agent):
 def dense(agent, state, action):
     """φ(s, a) as a vector, and the known part of Q."""
     values, phi = agent.learner.values, agent.learner.phi
-    values.look(state, phi)
-    values.aim(state, action, phi)
+    values.phi_of_state(state, phi)
+    values.phi_of_action(state, action, phi)
     vector = np.zeros(agent.features.feature_count())
     vector[phi.ids[: phi.length[0]]] = 1
     return vector, phi.known[0]

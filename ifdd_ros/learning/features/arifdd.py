@@ -102,7 +102,7 @@ class AdaptiveResolution(NamedTuple):
         return self.ifdd.is_full()
 
     def dump(self, learning: bool) -> Stored:
-        evidence = {"errors": self.errors.copy(), "moments": self.moments.copy()}
+        evidence = {"errors": self.errors, "moments": self.moments}
         stored = self.ifdd.dump(learning) | tree.dump_cuts(self.tiles.cuts)
         return stored | evidence if learning else stored
 

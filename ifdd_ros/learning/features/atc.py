@@ -87,7 +87,7 @@ class AdaptiveTiles(NamedTuple):
 
     def dump(self, learning: bool) -> Stored:
         names, count = _LEARNING if learning else _LEARNING[:1], self.feature_count()
-        return tree.dump_cuts(self.cuts) | {n: getattr(self, n)[:count].copy() for n in names}
+        return tree.dump_cuts(self.cuts) | {n: getattr(self, n)[:count] for n in names}
 
     def restore(self, stored: Stored) -> None:
         tree.restore_cuts(self.cuts, stored, len(self.discrete))

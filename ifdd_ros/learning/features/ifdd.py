@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ifdd_ros import jit
 from ifdd_ros.errors import InputError
-from ifdd_ros.jit import compiled, inlined, kernel
-from ifdd_ros.learning.arrays import Floats, Ints, Records, State, Stored, ints
+from ifdd_ros.jit import inlined, kernel
+from ifdd_ros.learning.arrays import Ints, Records, State, Stored, ints
 from ifdd_ros.learning.chance import below
 from ifdd_ros.learning.features import candidates as cand
 from ifdd_ros.learning.features import sets as trie
-from ifdd_ros.learning.features.candidates import COUNT, PSI, SETTLED, Candidates
+from ifdd_ros.learning.features import sieve
+from ifdd_ros.learning.features.candidates import SETTLED, Candidates
 from ifdd_ros.learning.features.sets import ID, KEY, LENGTH, MEMBERS, Sets
 from ifdd_ros.learning.protocols import Encoder, Phi, Weights
 from ifdd_ros.settings.learner import LearnerSettings
@@ -27,6 +29,7 @@ MOST_PAIRS, MOST_MEMBERS, MOST_MATCHES = 128, 6, 512
 # A state with this many conjunctions gets no more. Where failures are rare there is little noise,
 # and every small error would otherwise found a crowd of features that say the same.
 CROWDED = 48
+_MEMBERS_UNCOMPILED = 30_000  # plain Python links so many before Numba has been loaded
 
 
 class Growth(NamedTuple):
@@ -44,7 +47,8 @@ class Conjunctions(NamedTuple):
     encoder: Encoder
     sets: Sets
     candidates: Candidates
-    initial: Ints  # scratch: the active initial features
+    initial: Ints  # scratch: the active initial features, or the keys of the active features
+    bits: sieve.Sieve
 
     @staticmethod
     def of(encoder: Encoder, settings: LearnerSettings, weight_bytes: int) -> "Conjunctions":
@@ -70,12 +74,16 @@ class Conjunctions(NamedTuple):
         sets = Sets.of(encoder.size, active, capacity, longest, matches)
         candidates = Candidates.within(half, possible, least=max(active * active // 2, MOST_PAIRS))
         most_active = active if settings.sparsify else len(sets.matches)
+        bits = sieve.Sieve.of(encoder.size, active, settings.sparsify)
         return Conjunctions(
-            capacity, most_active, growth, encoder, sets, candidates, ints(active + 1)
+            capacity, most_active, growth, encoder, sets, candidates, ints(active + 1), bits
         )
 
     def activate(self, state: State, phi: Phi) -> None:
         count = self.encoder.encode(state, self.initial)
+        if sieve.holds_all(self.bits, self.sets):
+            phi.length[0] = sieve.cover(self.bits, self.sets, self.initial, count, phi.ids)
+            return
         found = trie.match(self.sets, self.initial, count)
         if self.growth.sparsify:
             phi.length[0] = _cover(self.sets.matches, found, phi.ids)
@@ -97,9 +105,7 @@ class Conjunctions(NamedTuple):
         before = trie.set_count(sets)
         if growth.sparsify:
             cand.make_room(self.candidates, count * (count - 1) // 2)
-            for i in range(count):
-                for j in range(i + 1, count):
-                    _consider(self, phi.ids[i], phi.ids[j], delta, visit, threshold, weights)
+            _consider_pairs(self, phi, delta, visit, threshold, weights)
             return trie.set_count(sets) > before
         # With every match active, pairs of conjunctions would be too many. A conjunction grows by
         # one initial feature at a time instead, and a step looks at a bounded share of those.
@@ -115,7 +121,10 @@ class Conjunctions(NamedTuple):
             longer, single = phi.ids[i], phi.ids[j]
             extends = sets.rows[longer, LENGTH] < sets.rows.shape[1] - MEMBERS
             if i > j and extends and not trie.contains(sets, longer, single):
-                _consider(self, longer, single, delta, visit, threshold, weights)
+                key = sets.rows[longer, KEY] ^ sets.rows[single, KEY]
+                seen = _relevant(self, key, delta, visit, threshold)
+                if seen > 0:
+                    _add(self, longer, single, seen, weights)
         return trie.set_count(sets) > before
 
     def feature_count(self) -> int:
@@ -131,12 +140,12 @@ class Conjunctions(NamedTuple):
 
     def dump(self, learning: bool) -> Stored:
         rows = self.sets.rows[self.encoder.size : self.feature_count()]
-        stored: Stored = {"sizes": rows[:, LENGTH].copy(), "members": rows[:, MEMBERS:].copy()}
+        stored: Stored = {"sizes": rows[:, LENGTH], "members": rows[:, MEMBERS:]}
         if learning:
-            table, used = self.candidates, self.candidate_count()
-            stored["candidate_keys"] = table.keys[:used].copy()
-            stored["candidate_evidence"] = table.evidence[:used].copy()
-            stored["candidate_restarts"] = table.tally[cand.RESTARTS :].copy()
+            entries = self.candidates.entries[: self.candidate_count()]
+            stored["candidate_keys"] = entries["key"]
+            stored["candidate_evidence"] = entries.view(np.float64).reshape(-1, 3)[:, 1:]
+            stored["candidate_restarts"] = self.candidates.tally[cand.RESTARTS :][:1]
         return stored
 
     def restore(self, stored: Stored) -> None:
@@ -152,19 +161,16 @@ class Conjunctions(NamedTuple):
             raise ValueError("it has a conjunction of fewer than two features")
         rows = self.sets.rows[first : first + len(sizes)]
         rows[:, LENGTH], rows[:, MEMBERS:] = sizes, members
-        keys = np.ascontiguousarray(stored.get("candidate_keys", ints(0)), np.int64)
-        evidence = np.zeros((len(keys), 2))
-        evidence[:] = stored.get("candidate_evidence", 0.0)
-        self.candidates.tally[cand.RESTARTS :] = stored.get("candidate_restarts", 0)
-        room = len(self.candidates.keys)  # under a smaller budget, the oldest evidence stays
-        arguments = (self.sets, first + len(sizes), self.candidates, keys[:room], evidence[:room])
-        compiled(index, *arguments)(*arguments)
-
-
-def index(sets: Sets, count: int, candidates: Candidates, keys: Ints, evidence: Floats) -> None:
-    """Rebuild the two hash tables, which checkpoints leave out."""
-    trie.link(sets, count)
-    cand.refill(candidates, keys, evidence)
+        keys, table = stored.get("candidate_keys", ints(0)), self.candidates
+        evidence = np.broadcast_to(stored.get("candidate_evidence", 0.0), (len(keys), 2))
+        kept = min(len(keys), len(table.entries))  # under a smaller budget, the oldest stay
+        entries = table.entries[:kept]
+        entries["key"], (entries["psi"], entries["count"]) = keys[:kept], evidence[:kept].T
+        table.tally[cand.USED] = kept  # the next `make_room` indexes them
+        table.tally[cand.RESTARTS :][:1] = stored.get("candidate_restarts", 0)
+        quick = sizes.sum() < _MEMBERS_UNCOMPILED and not jit.is_loaded()
+        link = trie.link if quick else jit.compiled(trie.link, self.sets, first)
+        link(self.sets, first + len(sizes))
 
 
 @inlined
@@ -186,37 +192,45 @@ def _cover(matches: Records, left: int, out: Ints) -> int:
         count, left, taken = count + 1, kept, best_places
 
 
-@inlined
-def _consider(
-    self: Conjunctions,
-    g: int,
-    h: int,
-    delta: float,
-    visit: float,
-    threshold: float,
-    weights: Weights,
+@kernel
+def _consider_pairs(
+    self: Conjunctions, phi: Phi, delta: float, visit: float, threshold: float, weights: Weights
 ) -> None:
-    """Lines 2 to 7 of Algorithm 2, for two features with no member in common."""
-    key = self.sets.rows[g, KEY] ^ self.sets.rows[h, KEY]
-    entry, evidence = cand.entry_of(self.candidates, key), self.candidates.evidence
-    if evidence[entry, COUNT] == SETTLED:
-        return
+    keys, count = self.initial, phi.length[0]
+    for i in range(count):
+        keys[i] = self.sets.rows[phi.ids[i], KEY]
+    cand.fetch_pairs(self.candidates, keys, count)
+    for i in range(count):
+        for j in range(i + 1, count):
+            seen = _relevant(self, keys[i] ^ keys[j], delta, visit, threshold)
+            if seen > 0:
+                _add(self, phi.ids[i], phi.ids[j], seen, weights)
+
+
+@inlined
+def _relevant(self: Conjunctions, key: int, delta: float, visit: float, threshold: float) -> float:
+    """Lines 2 to 6 of Algorithm 2: the candidate's visits if it has now passed ξ, else 0."""
+    entry = self.candidates.entries[cand.entry_of(self.candidates, key)]
+    if entry["count"] == SETTLED:
+        return 0.0
     plus = self.growth.relevance == IFDD_PLUS
-    psi = evidence[entry, PSI] = evidence[entry, PSI] + (delta if plus else abs(delta))
-    count = evidence[entry, COUNT] = evidence[entry, COUNT] + visit
+    psi = entry["psi"] = entry["psi"] + (delta if plus else abs(delta))
+    count = entry["count"] = entry["count"] + visit
     relevant = psi * psi > threshold * threshold * (count if plus else 1.0)
-    if relevant and count >= self.growth.least_count:
-        evidence[entry, COUNT] = SETTLED
-        if trie.has_room(self.sets) and not trie.is_known(self.sets, key):
-            _add(self.sets, g, h, self.growth.sparsify, count, weights)
+    if not relevant or count < self.growth.least_count:
+        return 0.0
+    entry["count"] = SETTLED
+    return float(count)
 
 
 @kernel
-def _add(
-    sets: Sets, g: int, h: int, replaces_parents: bool, count: float, weights: Weights
-) -> None:
-    new, theta = trie.add_union(sets, g, h), weights.theta
-    if replaces_parents:
+def _add(self: Conjunctions, g: int, h: int, count: float, weights: Weights) -> None:
+    """Line 7, for two features with no member in common."""
+    sets, theta = self.sets, weights.theta
+    if not trie.has_room(sets) or trie.is_known(sets, sets.rows[g, KEY] ^ sets.rows[h, KEY]):
+        return
+    new = trie.add_union(sets, g, h)
+    if self.growth.sparsify:
         for column in range(theta.shape[1]):
             theta[new, column] = theta[g, column] + theta[h, column]
     else:

@@ -95,7 +95,7 @@ class Memory(NamedTuple):
         return bool(self.used[0] == self.capacity)
 
     def dump(self, learning: bool) -> Stored:
-        return {"centres": self.centres[: self.feature_count()].copy()}
+        return {"centres": self.centres[: self.feature_count()]}
 
     def restore(self, stored: Stored) -> None:
         centres = stored["centres"]

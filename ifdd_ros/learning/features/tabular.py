@@ -61,7 +61,7 @@ class Table(NamedTuple):
         return bool(self.used[0] == self.capacity - 1)
 
     def dump(self, learning: bool) -> Stored:
-        return {"keys": self.keys[: self.feature_count()].copy()}
+        return {"keys": self.keys[: self.feature_count()]}
 
     def restore(self, stored: Stored) -> None:
         keys = stored["keys"]

@@ -5,7 +5,9 @@ call to call would be most of the code, and most of the time that compiling take
 that comes from Python is unpacked once, and kernels share a pointer to it.
 """
 
+import functools
 import hashlib
+import itertools
 import operator
 from typing import Any
 
@@ -20,7 +22,7 @@ class Reference(types.Type):  # type: ignore[misc]
     """A NamedTuple, of which kernels may read fields and call methods."""
 
     def __init__(self, target: Any) -> None:
-        self.target, self.owner = target, target.instance_class
+        self.owner = target.instance_class
         self.fields = dict(zip(target.fields, map(borrowed, target.types), strict=True))
         digest = hashlib.sha256(repr((self.owner, self.fields)).encode()).hexdigest()
         super().__init__(f"{self.owner.__name__}_{digest[:12]}")
@@ -39,30 +41,42 @@ def borrowed(kind: Any) -> Any:
     return kind
 
 
-class _ReferenceModel(extending.models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Reference) -> None:
-        super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
-
-
-extending.register_model(Reference)(_ReferenceModel)
+extending.register_model(Reference)(extending.models.OpaqueModel)
 extending.register_model(Borrowed)(extending.models.ArrayModel)
+
+
+@functools.cache
+def _offsets(context: Any, kind: Any) -> list[int]:
+    """Where each field starts, in bytes, and where the last one ends."""
+    if not isinstance(kind, Reference):
+        return [0, -(-context.get_abi_sizeof(context.get_value_type(kind)) // 8) * 8]
+    sizes = (_offsets(context, field)[-1] for field in kind.fields.values())
+    return list(itertools.accumulate(sizes, initial=0))
+
+
+def _place(context: Any, builder: Any, kind: Reference, pointer: Any, name: str) -> Any:
+    offset = _offsets(context, kind)[list(kind.fields).index(name)]
+    place, field = builder.gep(pointer, [_WORD(offset)], inbounds=True), kind.fields[name]
+    if isinstance(field, Reference):
+        return place
+    return builder.bitcast(place, context.get_value_type(field).as_pointer())
 
 
 @extending.unbox(Reference)  # type: ignore[untyped-decorator]
 def _unbox(kind: Reference, value: Any, c: Any) -> Any:
-    pointer = cgutils.alloca_once(c.builder, c.context.get_value_type(kind.target))
-    failed = _unpack(kind, value, pointer, c)
-    return extending.NativeValue(pointer, failed)
+    words = cgutils.alloca_once(c.builder, _WORD, _offsets(c.context, kind)[-1] // 8)
+    pointer = c.builder.bitcast(words, cgutils.voidptr_t)
+    return extending.NativeValue(pointer, _unpack(kind, value, pointer, c))
 
 
 def _unpack(kind: Any, value: Any, target: Any, c: Any) -> Any:
     """Straight into its place, and say whether that failed."""
     if isinstance(kind, Reference):
         failed = cgutils.false_bit
-        for place, field in enumerate(kind.fields.values()):
-            part = cgutils.gep_inbounds(c.builder, target, 0, place)
-            item = c.pyapi.tuple_getitem(value, place)
-            failed = c.builder.or_(failed, _unpack(field, item, part, c))
+        for number, (name, field) in enumerate(kind.fields.items()):
+            item = c.pyapi.tuple_getitem(value, number)
+            place = _place(c.context, c.builder, kind, target, name)
+            failed = c.builder.or_(failed, _unpack(field, item, place, c))
         return failed
     if isinstance(kind, types.Array):
         status = c.pyapi.numba_array_adaptor(value, c.builder.bitcast(target, cgutils.voidptr_t))
@@ -74,30 +88,12 @@ def _unpack(kind: Any, value: Any, target: Any, c: Any) -> Any:
 
 @extending.lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
 def _field(context: Any, builder: Any, kind: Reference, pointer: Any, name: str) -> Any:
-    def load(*path: int) -> Any:
-        value = builder.load(cgutils.gep_inbounds(builder, pointer, 0, place, *path))
-        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # a tuple's, so fixed
-        return value
-
-    field, place = kind.fields[name], list(kind.fields).index(name)
-    if isinstance(field, Reference):
-        return cgutils.gep_inbounds(builder, pointer, 0, place)
-    if not isinstance(field, Borrowed):
-        return load()
-    model = context.data_model_manager[field]
-    at = model.get_field_position
-    header = [ir.Constant(part, None) for part in model.get_value_type().elements]
-    size = _WORD(context.get_abi_sizeof(context.get_data_type(field.dtype)))
-    header[at("itemsize")] = size
-    loaded = [(at("data"),), (at("nitems"),), *((at("shape"), i) for i in range(field.ndim))]
-    if field.ndim == 1:
-        header[at("strides")] = ir.Constant.literal_array([size])
-    else:
-        loaded += [(at("strides"), i) for i in range(field.ndim)]
-    array = ir.Constant.literal_struct(header)
-    for path in loaded:
-        array = builder.insert_value(array, load(*path), path)
-    return array
+    place = _place(context, builder, kind, pointer, name)
+    if isinstance(kind.fields[name], Reference):
+        return place
+    value = builder.load(place)
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))  # a tuple's, so fixed
+    return value
 
 
 def _entry(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:

@@ -21,7 +21,7 @@ from ifdd_ros.jit import KERNELS, Options
 from ifdd_ros.jit.layout import Reference
 
 Function = Callable[..., Any]
-_LARGEST_INLINED = 150_000  # characters; copies of more cost seconds to compile, and gain nothing
+_LARGEST_INLINED = 50_000  # characters; copies of more cost seconds to compile, and gain nothing
 
 
 class _Translation(JITCodeLibrary):  # type: ignore[misc]

@@ -49,7 +49,7 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch, ca
         return "compiling" in capsys.readouterr().err
 
     array = np.arange(3)
-    signature = tuple(map(backend.numba.typeof, (array, 3)))
+    signature = tuple(backend.borrowed(backend.numba.typeof(value)) for value in (array, 3))
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert [compiles(), compiles()] == [True, False]
     (code,) = tmp_path.rglob("*.nbc")

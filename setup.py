@@ -5,10 +5,12 @@ from setuptools import find_packages, setup
 NAME = "ifdd_ros"
 MESSAGES = ["std-msgs", "std-srvs", "sensor-msgs", "geometry-msgs", "diagnostic-msgs"]
 MESSAGES += ["visualization-msgs", "nav-msgs"]
+# We use the insides of these, and of rosbags and Numba: raise a bound once the tests pass on it.
+MCAP, PYMAVLINK = "mcap>=1.6,<2", "pymavlink>=2.4.41,<2.5"
 EXTRAS = {
-    "ros": ["ros-rclpy[fastrtps]", "mcap>=1.6", *(f"ros-{name}" for name in MESSAGES)],
-    "logs": ["rosbags", "mcap>=1.6", "pyulog", "pymavlink"],
-    "mavlink": ["pymavlink", "pyserial"],
+    "ros": ["ros-rclpy[fastrtps]", MCAP, *(f"ros-{name}" for name in MESSAGES)],
+    "logs": ["rosbags>=0.11.9,<0.12", MCAP, PYMAVLINK],
+    "mavlink": [PYMAVLINK, "pyserial"],
     "plots": ["matplotlib", "jinja2"],
     "console": ["aiohttp>=3.9", "jinja2", "XStatic-Leaflet>=1.9.3"],
     "gym": ["gymnasium"],
@@ -20,11 +22,13 @@ EXTRAS["dev"] = [
     "hypothesis",
     "import-linter",
     "mypy",
+    "pandas",
     "playwright",
     "psutil",
     "pymap3d",
     "pytest",
     "pytest-xdist",
+    "pyulog",
     "ruff",
     "types-PyYAML",
 ]
@@ -45,7 +49,6 @@ setup(
         (f"share/{NAME}/config", glob("config/*.*")),
         (f"lib/{NAME}", glob("scripts/*")),
     ],
-    # jit/backend.py leans on Numba's insides: raise the bound once the tests pass on a newer one.
     install_requires=[
         "numba>=0.57,<0.69",
         "numpy>=1.21",

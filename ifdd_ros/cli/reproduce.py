@@ -8,7 +8,7 @@ from ifdd_ros.cli.sweep import add_runner_arguments, save_csv
 from ifdd_ros.errors import InputError, require
 from ifdd_ros.settings.schema import canonical, nearest
 
-_RUNS, _QUICK_RUNS, _QUICK_STEPS = 30, 3, 30_000
+_RUNS, _QUICK_RUNS, _EPISODES = 30, 5, 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +16,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "figures", nargs="*", metavar="FIGURE", help="figure2, slides, random or arifdd; else all"
     )
     parser.add_argument("--runs", type=common.whole_number(2, 1000), help=f"a line ({_RUNS})")
+    parser.add_argument("--quick", action="store_true", help=f"{_QUICK_RUNS} runs a line")
     parser.add_argument(
-        "--quick", action="store_true", help=f"{_QUICK_RUNS} runs of {_QUICK_STEPS:,} steps a line"
+        "--episodes",
+        type=common.whole_number(1, 10_000),
+        default=_EPISODES,
+        help=f"a score ({_EPISODES}); the papers flew 1",
     )
     parser.add_argument(
         "--search", action="store_true", help="choose the parameters from their grids afresh"
@@ -27,9 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ifdd_ros.experiments import plots, sweep
+    from ifdd_ros.experiments import sweep
     from ifdd_ros.experiments.runs import Runner
-    from ifdd_ros.papers import claims
+    from ifdd_ros.papers import claims, plots
     from ifdd_ros.papers.figures import FIGURES
     from ifdd_ros.papers.reproduce import Reproduction, recorded
 
@@ -40,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     require("matplotlib", extra="plots")  # before the work rather than after it
     began, cpu_began = time.perf_counter(), time.process_time()
     runner = Runner(args.out, args.workers, args.scheduler)
-    reproduction = Reproduction(runner, common.progress, _QUICK_STEPS if args.quick else None)
+    reproduction = Reproduction(runner, common.progress, args.episodes)
     choose = reproduction.search if args.search else recorded
     parameters = {case: choose(case) for name in names for case in FIGURES[name]}
     results = reproduction.run(parameters, args.runs or (_QUICK_RUNS if args.quick else _RUNS))
@@ -55,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         header = ["domain", "rule", "representation", "parameters", *sweep.SUMMARY]
         save_csv(args.out / f"{name}.csv", header, rows)
 
-    verdicts = [] if args.quick else list(claims.judge(results))
+    judged = list(claims.judge(results))
     seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
     result = {
         "figures": names,
@@ -63,11 +67,13 @@ def run(args: argparse.Namespace) -> None:
         "new_runs": runner.performed,
         "seconds": seconds,
         "cpu_seconds": cpu_seconds,
-        "claims": [verdict._asdict() for verdict in verdicts],
+        "claims": [claim._asdict() for claim in judged],
     }
-    lines = [
-        f"{'holds' if v.holds else 'FAILS'}  {v.claim}\n       {v.measured}" for v in verdicts
-    ] or ["These runs judge no claim."]
+    lines = [f"{claim.word:5}  {claim.claim}\n       {claim.measured}" for claim in judged]
+    if any(not claim.holds and not claim.refuted for claim in judged):
+        lines.append(
+            "Where a claim is open, the gap is within two standard errors: try more --runs."
+        )
     lines.append(f"{runner.performed:,} new runs in {seconds:.0f} s. Saved to {args.out}")
     common.emit(args, result, "\n".join(lines))
 

@@ -31,11 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from ifdd_ros.policy.readiness import compiling_for_flight
+
     training = _prepare(args)
     steps = training.planned_steps if args.steps is None else args.steps
     out, interrupted = args.out, False
     try:
-        with common.progress(steps, "training") as report:
+        with compiling_for_flight(training.settings), common.progress(steps, "training") as report:
             training.advance(steps, report)
             trained = training.finish()
     except KeyboardInterrupt:

@@ -11,7 +11,7 @@ from ifdd_ros.learning.arrays import State
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.learning.protocols import Encoder
 from ifdd_ros.missions.rescue import rules as rescue
-from ifdd_ros.missions.rescue.features import Prospects
+from ifdd_ros.missions.rescue.features import Reachable
 from ifdd_ros.missions.rescue.rules import ABSENT, MEDIC, PERCHED, RELAY, SAVED
 from ifdd_ros.missions.sortie import ROLES, Sortie
 from ifdd_ros.settings import Settings
@@ -75,18 +75,18 @@ class RescueWording(Wording):
         return -rescue.move(self._mission.rules, state, action, state.copy())
 
     def reads(self, encoder: Encoder) -> bool:
-        return isinstance(encoder, Prospects) or super().reads(encoder)
+        return isinstance(encoder, Reachable) or super().reads(encoder)
 
     def phrases(
         self, encoder: Encoder, members: Sequence[int], state: Flat | None, terse: bool
     ) -> dict[Hashable, str]:
         phrases = super().phrases(encoder, members, state, terse)
-        if isinstance(encoder, Prospects) and _PEOPLE in phrases:
+        if isinstance(encoder, Reachable) and _PEOPLE in phrases:
             phrases[_PEOPLE] = phrases[_PEOPLE].replace("waiting", "within reach")
         return dict(sorted(phrases.items(), key=str))
 
     def _asked(self, encoder: Encoder, member: int) -> dict[int, int]:
-        if isinstance(encoder, Prospects):
+        if isinstance(encoder, Reachable):
             return encoder.meaning(member)
         return super()._asked(encoder, member)
 

@@ -10,4 +10,11 @@ from ifdd_ros.gym.learner import Learner  # noqa: E402
 __all__ = ["Learner", "MissionEnv"]
 
 for _name in ("PST", "PSM", "Rescue", "Pendulum", "BlocksWorld"):
-    _register(f"ifdd_ros/{_name}-v0", "ifdd_ros.gym:MissionEnv", kwargs={"name": _name.lower()})
+    _register(
+        f"ifdd_ros/{_name}-v0",
+        "ifdd_ros.gym:MissionEnv",
+        kwargs={"name": _name.lower()},
+        # Each of these is a wrapper, which would hide `action_masks`.
+        order_enforce=False,
+        disable_env_checker=True,
+    )

@@ -8,17 +8,22 @@ from ifdd_ros.papers.figures import NAMES, RULES, SLIDE_DOMAINS, Case
 from ifdd_ros.papers.reproduce import Results, scores
 from ifdd_ros.policy.scoring import Estimate
 
-_NEAR_OPTIMAL = 0.9 * 3000  # steps balanced
+_NEAR_OPTIMAL = Estimate(0.9 * 3000, 0.0)  # steps balanced
 _STANDARD_ERRORS = 2.0  # a smaller difference is no difference
 
 
-class Verdict(NamedTuple):
+class Claim(NamedTuple):
     claim: str
     measured: str
     holds: bool
+    refuted: bool  # the opposite is clear; with neither, the runs cannot tell
+
+    @property
+    def word(self) -> str:
+        return "holds" if self.holds else "FAILS" if self.refuted else "open"
 
 
-def judge(results: Results) -> Iterator[Verdict]:
+def judge(results: Results) -> Iterator[Claim]:
     """The claims for which `results` has the runs."""
     if Case("pst", "sarsa", "fixed") in results:
         yield from _paper(results)
@@ -32,41 +37,34 @@ def judge(results: Results) -> Iterator[Verdict]:
                 yield _beats(claim, [ours], [theirs])
 
 
-def _paper(results: Results) -> Iterator[Verdict]:
+def _paper(results: Results) -> Iterator[Claim]:
     def at(domain: str, features: str, rules: tuple[str, ...], point: int = -1) -> list[Estimate]:
         cases = (Case(domain, rule, features) for rule in rules)
         return [Estimate.of(scores(case, results[case])[:, point]) for case in cases]
 
     early, fixed = at("pendulum", "ifdd_plus", RULES, 2), at("pendulum", "fixed", RULES)
     steps = results[Case("pendulum", "sarsa", "ifdd_plus")][0][2].steps
-    yield Verdict(
-        f"Pendulum: with iFDD⁺, every rule is near optimal after {steps:,} steps",
-        _listed(early),
-        all(score.mean >= _NEAR_OPTIMAL for score in early),
-    )
-    yield Verdict(
-        "Pendulum: with fixed features, no rule balances reliably at the end",
-        _listed(fixed),
-        all(score.mean < _NEAR_OPTIMAL for score in fixed),
-    )
+    claim = f"Pendulum: with iFDD⁺, every rule is near optimal after {steps:,} steps"
+    yield _beats(claim, early, [_NEAR_OPTIMAL])
+    claim = "Pendulum: with fixed features, no rule balances reliably at the end"
+    yield _beats(claim, [_NEAR_OPTIMAL], fixed)
     plus, fixed = at("blocksworld", "ifdd_plus", RULES), at("blocksworld", "fixed", RULES)
     yield _beats("BlocksWorld: iFDD⁺ beats fixed features", plus, fixed)
     yield _beats("BlocksWorld, fixed: Sarsa beats the off-policy rules", fixed[2:], fixed[:2])
     claim = "BlocksWorld, iFDD⁺: Greedy-GQ and Q-learning differ"
-    yield Verdict(claim, _listed(plus[:2]), abs(_lead(plus[0], plus[1])) > _STANDARD_ERRORS)
+    differ = abs(_lead(plus[0], plus[1])) > _STANDARD_ERRORS
+    yield Claim(claim, _listed(plus[:2]), differ, refuted=False)
     plus, fixed = at("pst", "ifdd_plus", RULES), at("pst", "fixed", RULES)
     yield _beats("PST, iFDD⁺: Greedy-GQ and Q-learning beat Sarsa", plus[:2], plus[2:])
     yield _beats("PST: Greedy-GQ and Q-learning with iFDD⁺ beat fixed features", plus[:2], fixed)
-    yield Verdict(
-        "PST: Sarsa with iFDD⁺ does no better than fixed features",
-        f"{_listed(plus[2:])} against {_listed(fixed)}",
-        not all(_lead(plus[2], score) > _STANDARD_ERRORS for score in fixed),
-    )
+    ahead = _beats("PST: Sarsa with iFDD⁺ does no better than fixed features", plus[2:], fixed)
+    yield ahead._replace(holds=not ahead.holds, refuted=ahead.holds)
 
 
-def _beats(claim: str, winners: list[Estimate], losers: list[Estimate]) -> Verdict:
-    holds = all(_lead(a, b) > _STANDARD_ERRORS for a in winners for b in losers)
-    return Verdict(claim, f"{_listed(winners)} against {_listed(losers)}", holds)
+def _beats(claim: str, winners: list[Estimate], losers: list[Estimate]) -> Claim:
+    least = min(_lead(a, b) for a in winners for b in losers)
+    measured = f"{_listed(winners)} against {_listed(losers)}"
+    return Claim(claim, measured, least > _STANDARD_ERRORS, least < -_STANDARD_ERRORS)
 
 
 def _lead(a: Estimate, b: Estimate) -> float:

@@ -82,5 +82,5 @@ def grid_of(case: Case) -> Grid:
 
 
 def search_runs(case: Case) -> int:
-    """For each point of the grid: fewer where runs are long."""
+    """For each point of the grid, in the first round: fewer where runs are long."""
     return {"pst": 2, "psm": 3, "rescue": 3}.get(case.domain, 5)

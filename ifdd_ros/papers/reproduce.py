@@ -1,5 +1,6 @@
 """The papers' figures: choose each line's parameters, then run it on other seeds."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,18 +30,26 @@ def recorded(case: Case) -> dict[str, str]:
 
 
 class Reproduction:
-    def __init__(self, runner: Runner, progress: Progress, most_steps: int | None = None) -> None:
-        self._runner, self._progress, self._most_steps = runner, progress, most_steps
+    def __init__(self, runner: Runner, progress: Progress, episodes: int) -> None:
+        """`episodes` are flown for each score."""
+        self._runner, self._progress, self._episodes = runner, progress, episodes
 
     def search(self, case: Case) -> dict[str, str]:
-        """The point of the grid with the highest mean score over the whole curve."""
+        """The point of the grid with the highest mean score over the whole curve.
+
+        After each round the best third of the points stay, and get three times the runs.
+        """
         base = self.search(case.base) if case.base else {}
-        points = [base | cell for cell in cells(grid_of(case))]
-        if len(points) == 1:
-            return points[0]
-        seeds = range(SEARCH_SEED, SEARCH_SEED + search_runs(case))
-        runs = self._run([(case, point) for point in points], seeds, "search: " + " ".join(case))
-        return points[int(np.argmax([scores(case, curves).mean() for curves in runs]))]
+        points, runs = [base | cell for cell in cells(grid_of(case))], search_runs(case)
+        while len(points) > 1:
+            lines, seeds = (
+                [(case, point) for point in points],
+                range(SEARCH_SEED, SEARCH_SEED + runs),
+            )
+            tried = self._run(lines, seeds, "search: " + " ".join(case))
+            order = np.argsort([-scores(case, curves).mean() for curves in tried], kind="stable")
+            points, runs = [points[i] for i in order[: math.ceil(len(points) / 3)]], 3 * runs
+        return points[0]
 
     def run(self, parameters: Parameters, runs: int) -> Results:
         """Every line gets the same seeds, as in the paper."""
@@ -57,7 +66,4 @@ class Reproduction:
 
     def _job(self, case: Case, point: dict[str, str]) -> Job:
         loaded = settings.load(None, case.overrides + overrides_of(point), "paper")
-        if self._most_steps is not None:
-            steps = min(loaded.learner.steps or 0, self._most_steps)
-            loaded = loaded.overridden([f"learner.steps={steps}"])
-        return Job(loaded, POINTS, episodes=1)
+        return Job(loaded, POINTS, self._episodes)

@@ -3,8 +3,11 @@
 import copy
 import dataclasses
 import mmap
+import threading
+import time
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +39,7 @@ def _touch(part: object) -> None:
 
 _PROGRESS = "state", "counts", "gauges", "rng"
 _MOST_STEPS = 10**18
+_PLAIN_SECONDS = 0.2  # of uncompiled steps, before compiling seems worth its while
 
 
 class Agent:
@@ -78,11 +82,32 @@ class Agent:
 
     @cached_property
     def _step(self) -> Callable[..., int]:
+        return self._compiled_step()
+
+    def _compiled_step(self) -> Callable[..., int]:
         return compiled(step.step, self.learner, GREEDY, NONE, 0.0, 1.0, self.learner.state, False)
 
     def compile(self) -> None:
         """Have `step` ready, so that its first call is as quick as any other."""
-        _ = self._step
+        self._step = self._compiled_step()
+
+    def defer_compiling(self) -> None:
+        """Answer at once, as plain Python, and compile in the background if `step` is much used."""
+        spent = 0.0
+
+        def plain(*arguments: Any) -> int:
+            nonlocal spent
+            began, before = time.thread_time(), spent
+            action = step.step(*arguments)
+            spent += time.thread_time() - began
+            if before < _PLAIN_SECONDS <= spent:
+                threading.Thread(target=take_over, name="compiling").start()
+            return action
+
+        def take_over() -> None:
+            self._step = self._compiled_step()
+
+        self._step = plain
 
     def commit_memory(self) -> None:
         """Touch the whole budget now: a table's first use of a fresh page can take milliseconds."""

@@ -36,9 +36,11 @@ class Policy:
         try:
             if loaded.settings.posts:
                 return WatchPolicy(loaded)
-            return cls(loaded.settings, loaded.policy)
+            policy = cls(loaded.settings, loaded.policy)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
+        policy.agent.defer_compiling()
+        return policy
 
     def act(self, rows: Sequence[Any] | State) -> tuple[int, ...]:
         """One command a UAV (0 retreat, 1 loiter, 2 advance) for one row a UAV.

@@ -19,7 +19,7 @@ def test_our_domains_pass_the_checker(name):
     env.action_space.seed(0)
     for _ in range(300):  # with no regard for the mask
         observation, _, terminated, truncated, info = env.step(env.action_space.sample())
-        assert (env.unwrapped.action_masks() == info["action_mask"]).all()
+        assert (env.action_masks() == info["action_mask"]).all()
         assert observation in env.observation_space
         if terminated or truncated:
             env.reset()

@@ -112,19 +112,23 @@ def test_reproduce_searches_then_draws(tmp_path, capsys, monkeypatch):
     lines = [Case("pendulum", "sarsa", features) for features in ("ifdd", "fixed")]
     monkeypatch.setitem(FIGURES, "slides", lines)  # the others would each need compiling
     monkeypatch.setattr(reproduce, "search_runs", lambda case: 1)
-    assert main(["reproduce", "slides", "--quick", "--search", f"--out={tmp_path}"]) == 0
+    words = "reproduce slides --quick --search --episodes 2 --json"
+    assert main([*words.split(), f"--out={tmp_path}"]) == 0
+    (claim,) = json.loads(capsys.readouterr().out)["claims"]
+    assert claim["holds"] and "iFDD learns faster than fixed" in claim["claim"]
     assert (tmp_path / "slides.png").read_bytes().startswith(b"\x89PNG")
     rows = list(csv.DictReader((tmp_path / "slides.csv").read_text().splitlines()))
-    assert [(row["steps"], row["runs"]) for row in rows[9::10]] == [("30000", "3")] * 2
+    assert [(row["steps"], row["runs"]) for row in rows[9::10]] == [("100000", "5")] * 2
     assert float(rows[9]["mean_steps"]) > 1000
     runs = [json.loads(line) for line in (tmp_path / JOURNAL).read_text().split("\n")[1:]]
-    assert sum(run["learner"]["seed"] >= 1000 for run in runs) == 18 + 6 == len(runs) - 6
+    searched = (18 + 6 * 2 + 2 * 6) + (6 + 2 * 2)  # rounds of 1, 3 and 9 runs, none done twice
+    assert sum(run["learner"]["seed"] >= 1000 for run in runs) == searched == len(runs) - 10
 
 
-@pytest.mark.parametrize(("lead", "holds"), [(10, True), (1, False), (-10, False)])
-def test_a_claim_holds_only_clear_of_the_noise(lead, holds):
+@pytest.mark.parametrize(("lead", "word"), [(10, "holds"), (1, "open"), (-10, "FAILS")])
+def test_a_claim_holds_only_clear_of_the_noise(lead, word):
     def curves(level):
         return [[Point(1, level + noise, 0, 0, 0)] for noise in (-2, 0, 2)]
 
     ours, theirs = (Case("psm", "sarsa", features) for features in ("ifdd", "random"))
-    assert [v.holds for v in claims.judge({ours: curves(lead), theirs: curves(0)})] == [holds]
+    assert [v.word for v in claims.judge({ours: curves(lead), theirs: curves(0)})] == [word]

@@ -9,7 +9,7 @@ from ifdd_ros.experiments.evaluate import evaluate, evaluate_guard
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.learning.arrays import ints
 from ifdd_ros.missions.catalogue import problem_of
-from ifdd_ros.missions.rescue.features import Prospects
+from ifdd_ros.missions.rescue.features import Reachable
 from ifdd_ros.missions.rescue.rules import HOVER, PERCH
 from ifdd_ros.missions.sortie import Sortie
 from rescue_exact import Exact
@@ -106,7 +106,7 @@ def test_the_default_learner_is_always_home_and_within_3_percent_of_the_best(exa
 
 def test_each_default_feature_means_what_it_says(exact):
     sortie = Sortie(exact.mission)
-    encoder = Prospects.of(sortie.rules)
+    encoder = Reachable.of(sortie.rules)
     active = ints(encoder.most_active + 1)
     for state in walk(exact, 10):
         flat = sortie.state_of(exact.rows(state))

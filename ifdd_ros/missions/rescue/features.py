@@ -13,7 +13,7 @@ from ifdd_ros.missions.rescue.rules import MEDIC, MEDIC_FUEL, PERCHED, RELAY, Re
 _PEOPLE, _MEDIC = 2, 3  # places in a row
 
 
-class Prospects(NamedTuple):
+class Reachable(NamedTuple):
     """A row of features a node: the relay airborne, or perched; people; the medic, by its fuel."""
 
     size: int
@@ -21,9 +21,9 @@ class Prospects(NamedTuple):
     rules: RescueRules
 
     @staticmethod
-    def of(rules: RescueRules) -> "Prospects":
+    def of(rules: RescueRules) -> "Reachable":
         sites = int((rules.flag_of >= 0).sum())
-        return Prospects(len(rules.hops) * (_MEDIC + rules.fuel + 1), 2 + sites, rules)
+        return Reachable(len(rules.hops) * (_MEDIC + rules.fuel + 1), 2 + sites, rules)
 
     def encode(self, state: State, out: Ints) -> int:
         row, count = _MEDIC + self.rules.fuel + 1, 2

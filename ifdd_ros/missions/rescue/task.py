@@ -7,7 +7,7 @@ from ifdd_ros.learning.features.indicators import Variable
 from ifdd_ros.learning.problem import Problem
 from ifdd_ros.missions.rescue import rules as rescue
 from ifdd_ros.missions.rescue.baseline import prize, route
-from ifdd_ros.missions.rescue.features import Prospects
+from ifdd_ros.missions.rescue.features import Reachable
 from ifdd_ros.missions.rescue.rules import CHANCE, HOVER, MEDIC, PERCH, PERCHED, RELAY, RescueRules
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
@@ -76,5 +76,5 @@ def describe(mission: MissionSettings, learner: LearnerSettings) -> Problem:
         gamma=1.0,
         steps=500_000,
         foreseeable=True,
-        symmetric=Prospects.of(rules),
+        symmetric=Reachable.of(rules),
     )

@@ -1,6 +1,7 @@
 """A whole policy server, with its learner and its files, flying the simulator with no ROS."""
 
 import json
+import time
 from collections import defaultdict, deque
 
 from fault_missions import Rig
@@ -21,7 +22,7 @@ class Served(Rig):
 
     def _after_tick(self, decision):
         server = self.server
-        server.clock.now = self.world.time
+        server.clock.hear(self.world.time, time.monotonic())
         server.broadcast.after_tick(decision)
         if self.world.time % self._report_seconds < self.tick:
             self.reports = {report.name: report for report in server.report({}, True)}

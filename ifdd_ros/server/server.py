@@ -158,6 +158,8 @@ class Server:
                 if report.name in _TOLD:
                     alarm = {Code.STATUS.of(words=message): report.level} if message else {}
                     fleet.alarms.set(report.name, alarm, self.clock.now)
+                    if report.name != "storage":  # the others are usual while things start
+                        fleet.alarms.forget(report.name)
         if active:
             self.learner.tend()
             if self._memory and fleet.started:

@@ -135,6 +135,7 @@ def test_a_placed_origin_outlives_the_server_unless_it_may_have_rebooted(
     assert after.fleet.members[0].origin == ((50, -7, 0) if kept else None)
 
 
+@pytest.mark.bulk
 def test_a_policy_that_was_trained_with_no_site_flies_only_if_it_beats_the_rule_there(tmp_path):
     checkpoint.save(train(settings.load(None, ["mission.uavs=3"]), 20_000), tmp_path / "p.npz")
     here = settings.from_dict(site(uavs=3))

@@ -8,6 +8,8 @@ from ifdd_ros.vehicle.reasons import Code, Reason
 
 _LASTING = Fault.FELL, Fault.OVERDUE, Fault.LANDING_UNCONFIRMED  # until somebody has looked at it
 _PASSING = None, Fault.SERVER_SILENT, Fault.LAUNCH_FAILED
+_SILENCES = Code.UNHEARD, Code.SILENT, Code.STALE
+_CAUSES = Fault.LINK_LOST, Fault.BLOCKED  # of a silence, which only its onboard node can see
 _REJOINING = Code.REJOINING.of()
 _OTHER_SITE = Reason.of_fault(Fault.OTHER_SITE, "")
 
@@ -37,7 +39,8 @@ class Availability:
             elif report.fault and report.fault not in _PASSING:
                 fault = Reason.of_fault(report.fault, report.detail)
                 self.grounded = self.grounded or (fault if report.fault in _LASTING else None)
-                trouble = trouble or fault
+                nearer = report.fault in _CAUSES and trouble and trouble.code in _SILENCES
+                trouble = fault if nearer else trouble or fault
         if self.flagged and not (estimate.airborne and self.flagged.code is Code.TWO_SENDERS):
             trouble = trouble or self.flagged
         if trouble:  # or a flickering source would start a new step on every tick
@@ -55,7 +58,8 @@ class Availability:
         """A change of mode is a takeover, unless it turns out to be a landing on a pad."""
         report, mode = estimate.report, estimate.mode
         if report:
-            piloted, name = report.phase is Phase.PILOT, report.detail
+            piloted = report.phase is Phase.PILOT
+            name = report.detail if report.fault in (None, Fault.SERVER_SILENT) else ""
             disarmed = report.phase is Phase.READY
         else:
             assert mode
@@ -71,6 +75,8 @@ class Availability:
                 self.grounded = None
         elif piloted and not (self.grounded and self.grounded.code is Code.PILOT):
             self._taken_on_pad = over_pad and self._crew_lands and not self.grounded
+            self.grounded = Code.PILOT.of(mode=name or "unknown")
+        elif piloted and name:
             self.grounded = Code.PILOT.of(mode=name)
         elif disarmed and not report and estimate.known and not over_pad:
             self.grounded = self.grounded or Code.OFF_PAD.of()

@@ -85,7 +85,8 @@ class Desk:
             orders.append("let_back")
         if not member.availability.grounded:
             orders.append("take_out")
-        return *orders, *(locator.frame.placings if problem and problem.code in _UNPLACED else ())
+        mends = (Code.HEIGHT,) if locator.frame.kind is Kind.TOLD else _UNPLACED
+        return *orders, *(locator.frame.placings if problem and problem.code in mends else ())
 
     def _carry_out(self, order: str, name: str | None, post: Mapping[str, Any]) -> str:
         fleet = self._fleet

@@ -67,6 +67,8 @@ def to_safety(view: View, why: Reason, home: str | None) -> Goal:
         return Goal(RETREAT, None, why)
     if view.where.on_pad:
         return Goal(LOITER, view.where.zone, why, land=True)
+    if view.where.zone is None and not view.estimate.airborne:  # only a perch is left by air
+        return Goal(None, None, why)
     return Goal(RETREAT, home, why, land=True)
 
 

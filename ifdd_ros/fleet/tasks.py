@@ -22,7 +22,8 @@ def tasks_for(
     code, goal = view.out and view.out.code, view.goal
     if not member.guarded:
         return
-    if placings := " or ".join(order for order in one.orders if order.startswith("found_at")):
+    placings = " or ".join(order for order in one.orders if order.startswith("found_at"))
+    if placings and not (view.estimate.report and view.estimate.airborne):
         yield Task("place", name, now, f"put {name} on its own pad, and order {placings}")
     elif one.phase is Phase.DOWN or (code in _FETCH and not view.estimate.airborne):
         yield Task("fetch", name, now, f"fetch {name}, and put it on its own pad")

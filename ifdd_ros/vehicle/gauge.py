@@ -16,7 +16,7 @@ _SUDDEN = 0.1  # of a pack, beyond any drain: such a fall must last before it is
 _STEEPEST = 4.0  # times the usual drain
 _VOLTS_A_PACK = 0.06  # the least by which a full pack's voltage is over an empty one's
 _NEARLY_FULL_VOLTS = 0.95  # of the most that a full pack has shown
-_TRAILING_SECONDS = 10.0
+_RESTING, _TRAILING = 5.0, 10.0  # seconds: for volts to rest, and for a gauge to catch them up
 _FLAT_OVER = 0.15  # of a pack, with no change at all in the voltage
 _SAMPLES_A_SPAN = 8
 _HEED = 0.5  # the weight of a whole sortie's drain in the typical one
@@ -31,7 +31,7 @@ class _Volts:
         self.below_floor = False
         self.flat = False  # it stayed the same while the pack drained, so it is no measurement
         self._full = 0.0
-        self._lows = -math.inf, math.inf, math.inf  # since when; the span before, and this one
+        self._lowest = self._settles = math.inf  # and when that is next taken afresh
         self._first: Battery | None = None  # since the voltage last changed
         self._source, self._recent = source, deque[tuple[float, float]]()
         self._curve = np.array(sorted(source.voltage_curve or ())).T
@@ -60,16 +60,16 @@ class _Volts:
         return min(charge, source.reserve) if self.below_floor else charge
 
     def rested(self, now: float, on_ground: bool) -> float | None:
-        """The lowest of late on the ground, before this reading: a filtered gauge trails them."""
-        since, older, newer = self._lows
-        level = math.inf if self.level is None else self.level
-        if not on_ground:
-            self._lows = now, math.inf, math.inf
-        elif now - since > _TRAILING_SECONDS:
-            self._lows = now, newer, level
-        else:
-            self._lows = since, older, min(newer, level)
-        return None if self.level is None else min(level, *self._lows[1:])
+        """This pack's lowest since it landed, before this reading. A gauge may trail the volts."""
+        if not on_ground or now >= self._settles:
+            self._lowest, self._settles = math.inf, math.inf if on_ground else now + _RESTING
+        if self.level is None:
+            return None
+        self._lowest = min(self._lowest, self.level)
+        return self._lowest
+
+    def note_rise(self, now: float) -> None:
+        self._settles = min(self._settles, now + _TRAILING)
 
     def agree(self, before: float | None, rise: float, full: bool) -> bool:
         """Whether the voltage has risen from `before` as a fresh pack's would."""
@@ -218,6 +218,7 @@ class Gauge:
     def _renew(self, charge: float) -> None:
         self.charge, self._suspect, self._fall = charge, None, None
         self.drain.forget()
+        self.volts.note_rise(self._last[0])
 
     def _watch(self, changed: bool, now: float, on_ground: bool) -> None:
         code = self.problem and self.problem.code

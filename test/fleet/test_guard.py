@@ -111,6 +111,8 @@ def test_one_that_is_not_ours_is_sent_nothing_whatever_else_holds(code, standing
         (view(out=STALE, **ON_BASE), "fly", Goal(LOITER, "base", STALE, True)),
         (view(out=STALE, position=None, **ON_BASE), "fly", Goal(RETREAT, None, STALE)),
         (view(zone="gate"), "home", Goal(RETREAT, "refuel", HOME, True)),
+        (view(airborne=False), "home", Goal(None, None, HOME)),
+        (view(zone="node1", airborne=False), "home", Goal(RETREAT, "refuel", HOME, True)),
         (view(**ON_BASE), "home", Goal(LOITER, "base", HOME, True)),
         (view(airborne=True, **ON_BASE), "hold", Goal(LOITER, "base", HOLD, True)),
         (view(zone="relay"), "hold", Goal(LOITER, "relay", HOLD)),

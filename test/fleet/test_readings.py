@@ -101,7 +101,9 @@ def test_fuel_rises_only_with_a_fresh_pack_on_a_pad():
     assert rig.put("uav1", fuel=10).run(1).seen().fuel == 10
 
 
-@pytest.mark.parametrize("percents", [(67, 80, 88, 93, 96, 98, 100), (50, 52, 70, 90, 100)])
+@pytest.mark.parametrize(
+    "percents", [(67, 80, 88, 93, 96, 98, 100), (50, 52, 70, 90, 100), (*[50] * 99, 100)]
+)
 def test_a_filtered_gauge_that_trails_its_volts_is_a_fresh_pack(percents):
     rig = Rig(Scripted(LOITER, LOITER))  # the first is what PX4 sends, half a second apart
     rig.messages["uav1/battery"] = battery(0.5, voltage=15.282)
@@ -110,6 +112,14 @@ def test_a_filtered_gauge_that_trails_its_volts_is_a_fresh_pack(percents):
         rig.messages["uav1/battery"] = battery(percent / 100, voltage=16.2)
         assert not rig.run(0.5).problem()
     assert rig.seen().fuel == 10
+
+
+def test_a_part_used_pack_does_not_become_full_on_the_volts_of_the_last():
+    rig = Rig(Scripted(LOITER, LOITER))
+    for share, volts in ((0.2, 14.4), (0.6, 15.4), (1.0, 15.4)):
+        rig.messages["uav1/battery"] = battery(share, voltage=volts)
+        rig.run(15)
+    assert "from 60% to 100% but its voltage did not" in rig.problem()
 
 
 def test_a_rest_on_the_pad_does_not_excuse_a_thirsty_pack_but_a_fresh_one_does():

@@ -13,7 +13,7 @@ from ifdd_ros.fleet.snapshot import Snapshot
 from ifdd_ros.policy.dispatcher import Dispatcher
 from ifdd_ros.server.memory import Memory
 from ifdd_ros.settings.geodesy import Datum
-from ifdd_ros.vehicle.phase import Phase
+from ifdd_ros.vehicle.phase import Fault, Phase
 
 GATE = {"position": [300, 0, 30]}
 LONG = {"endurance_minutes": 20}
@@ -133,6 +133,20 @@ def test_another_goes_when_a_launch_does_not_happen():
     rig.world.faults.start(rig.world.fleet[0], "refused_arming", math.inf)
     assert rig.fly(25).world.fleet[1].body.airborne
     assert "compass not healthy" in str(rig.fleet.out[0])
+
+
+def test_what_its_onboard_node_sees_is_told_in_its_own_words():
+    rig = covered(watch(1, LONG))
+    report = rig.fleet.estimates[0].report
+
+    def told(**changes):
+        rig.replaced["uav1/flight"] = report._replace(**changes)
+        return str(rig.fly(4).fleet.out[0])
+
+    rig.replaced["uav1/battery"] = None
+    assert "no heartbeat" in told(fault=Fault.LINK_LOST, detail="no heartbeat")
+    assert "mode: unknown" in told(phase=Phase.PILOT, fault=Fault.NO_POSITION, detail="stale")
+    assert "mode: RTL" in told(phase=Phase.PILOT, detail="RTL")
 
 
 @pytest.mark.parametrize("part", ["motor", "camera"])

@@ -80,6 +80,7 @@ def test_bad_batteries(ros, start, config):
     fleet.await_order("uav1", "loiter", "base")  # nearly empty, so it is not launched
 
     fleet.messages["uav2/battery"] = battery(86.34)
+    fleet.status("uav2", "set aircraft[1].battery.scale")
     fleet.await_order("uav2", "retreat", "refuel")
     fleet.messages["uav2/battery"] = battery(0.9)
     ros.spin(0.3)
@@ -101,7 +102,7 @@ def test_faults_and_the_operator_act_in_mid_step(ros, start, config, tmp_path):
         fleet.await_order("uav1", command, goal)
     refusal = ros.call("/policy_server/uav1/found_at_base")
     assert (refusal.success, refusal.message) == (False, "uav1 is in the air")
-    fleet.messages |= {"uav1/battery": battery(0.3), "uav2/health": health(motor=2)}
+    fleet.messages |= {"uav1/battery": battery(0.2), "uav2/health": health(motor=2)}
     for name in ON_STATION:
         fleet.await_order(name, "retreat", "refuel")
     assert not any(decision["flown"] for decision in fleet.decisions)
@@ -257,7 +258,7 @@ def test_a_watch_launches_follows_a_topic_and_takes_orders(ros, start, tmp_path)
         ros.until(lambda: math.dist(fleet.order("uav1")[1][:2], (east, north)) < 25)
 
     await_goal("advance", 300, 0)
-    assert "uav1 leaves" in fleet.decisions[0]["why"]
+    assert "uav1 leaves" in ros.until(lambda: fleet.decisions)[0]["why"]
     fleet.messages["/truck"] = pose((200, 250, 0))
     await_goal("advance", 200, 250)
     orders = ros.node.create_publisher(String, "/policy_server/orders", 10)

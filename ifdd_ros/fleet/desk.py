@@ -163,9 +163,16 @@ class Desk:
         name, problem = member.view.name, member.estimator.locator.problem
         if problem and problem.code is Code.UNPLACED:
             raise InputError(f"{name}: {problem}")
+        # Her word is for the reason that she was shown, and a doubted pack may lie behind that.
+        shown, pack = (
+            member.availability.grounded or member.view.out,
+            member.estimator.gauge.problem,
+        )
         member.availability.grounded = None
-        member.estimator.vouch(not member.view.estimate.airborne)
+        member.estimator.vouch(not member.view.estimate.airborne, pack in (None, shown))
         member.launcher.forgive()
+        if pack not in (None, shown):
+            return f"{name} is still out: {pack}"
         return f"{name} rejoins as soon as it is ready"
 
     def _place(self, member: Member, order: str) -> str:

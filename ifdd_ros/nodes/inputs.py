@@ -28,6 +28,7 @@ from ifdd_ros.vehicle.reasons import Code
 _MOST_ALIKE = 32  # topics compared with a silent one's name; this runs in the loop's thread
 _SHARED_DEPTH = 8  # messages a tick, on a topic with several reporters
 _PLACES = "sensor_msgs/msg/NavSatFix", "geometry_msgs/msg/PoseStamped"  # that a post may follow
+_CLASHES = 3
 _BUS_DEPTH = 128  # and on one that all aircraft share
 _OUTPUT = re.compile("setpoint|motion_reference|/cmd_|/goal$")  # says where to be, not where it is
 
@@ -85,6 +86,8 @@ class _Input:
     take: Any = None
     track: Any = None
     heard: bool = False
+    number: int = 0  # that its publisher gave the last message
+    clashes: int = 0  # times that this did not rise
 
     @staticmethod
     def of(topic: str, about: Topic) -> "_Input":
@@ -138,6 +141,8 @@ class Inputs:
                     break
                 raw, info = taken
                 if one.depth > 1:
+                    number = info.get("publication_sequence_number") or 0  # Humble has none
+                    one.clashes, one.number = one.clashes + (number <= one.number), number
                     if (body := raw[one.body :]) in seen:
                         continue
                     seen.append(body)
@@ -250,8 +255,9 @@ class Inputs:
             if one := polled.get(member.estimator.locator.readings.topic):
                 name, availability = one.subscription.topic_name, member.availability
                 twice, why = self._node.count_publishers(name) > 1, Code.TWO_SENDERS.of(topic=name)
+                one.clashes *= twice  # a publisher that was killed is counted for 20 s more
                 if availability.flagged in (None, why):
-                    availability.flagged = why if twice else None
+                    availability.flagged = why if one.clashes > _CLASHES else None
                 if twice and one.depth == 1:
                     one.depth = _SHARED_DEPTH
                     self._subscribe(one, name)

@@ -133,13 +133,14 @@ class Estimator:
             return position[2] >= self._perch_height
         return position[2] - floor > frame.tolerance
 
-    def vouch(self, on_ground: bool = True) -> None:
+    def vouch(self, on_ground: bool = True, pack: bool = True) -> None:
         """The operator's word that what was wrong is mended. In the air a lag may be real."""
         for channel in self.channels:
             channel.distrusted = False
             if on_ground:
                 channel.timing.forgive()
-        self.gauge.vouch()
+        if pack:
+            self.gauge.vouch()
         self.locator.forgive()
 
     def remarks(self) -> list[Reason]:

@@ -15,7 +15,7 @@ from ifdd_ros.airspace import Airspace
 from ifdd_ros.fleet import guard, places, simulated, traffic
 from ifdd_ros.fleet.speeds import Speeds
 from ifdd_ros.server.memory import Memory
-from ifdd_ros.vehicle import frame, gauge
+from ifdd_ros.vehicle import frame, gauge, inbox
 from ifdd_ros.vehicle.bearings import Bearings
 from ifdd_ros.vehicle.flight import Flight
 from ifdd_ros.vehicle.locator import Locator
@@ -303,7 +303,12 @@ def _believes_any(bearings, origin, resting):
         bearings._locator.anchor(origin)
 
 
-@story("astray", (Bearings, "tell", _believes_any), cases=[("down",), ("up",)])
+@story(
+    "astray",
+    (Bearings, "tell", _believes_any),
+    (inbox, "_agree", lambda *_: True),
+    cases=[("down",), ("up",)],
+)
 def one_origin_goes_astray(where):
     rig = flown(watch(1))
     craft = rig.world.fleet[0]

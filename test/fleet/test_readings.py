@@ -120,6 +120,9 @@ def test_a_part_used_pack_does_not_become_full_on_the_volts_of_the_last():
         rig.messages["uav1/battery"] = battery(share, voltage=volts)
         rig.run(15)
     assert "from 60% to 100% but its voltage did not" in rig.problem()
+    rig.fleet.order("take_out", "uav1")
+    assert "still out" in rig.run(1).fleet.order("let_back", "uav1").text
+    assert rig.run(1).fleet.order("let_back", "uav1").accepted and rig.run(1).seen().fuel == 10
 
 
 def test_a_rest_on_the_pad_does_not_excuse_a_thirsty_pack_but_a_fresh_one_does():

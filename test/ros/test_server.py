@@ -14,6 +14,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rosgraph_msgs.msg import Clock
@@ -139,6 +140,17 @@ def test_silent_and_versioned_topics_are_named(ros, start, config):
     assert "uav2/health is silent" in fleet.status("uav2").message
     ros.until(lambda: "uav2/pose is silent" in server.stderr)
     assert not fleet.decisions and "setpoint" not in server.stderr
+
+
+def test_two_live_publishers_of_a_pose_ground_it_and_a_silent_one_does_not(ros, start, config):
+    start("serve", config(step_seconds=3000))
+    fleet = RosFleet(ros, {"uav1": "base", "uav2": "refuel"})
+    twin = ros.node.create_publisher(PoseStamped, "/uav1/pose", 1)
+    ros.until(lambda: fleet.decisions)
+    assert not any("two publishers" in fleet.status("uav1").message for _ in range(3))
+    ros.node.create_timer(0.05, lambda: twin.publish(pose("base")))
+    assert fleet.status("uav1", "two publishers").level == ERROR
+    fleet.await_order("uav1", "loiter", "base")
 
 
 def test_a_mavros_takeover_and_origins(ros, start, config):

@@ -25,7 +25,7 @@ BAD_NIGHT = 95  # the percentile of watches that counts as a bad one
 BRIEF = MissionSettings("watch", hours=0.01)
 _LONGEST_TRIAL_HOURS = 48.0  # a longer watch teaches nothing more
 _CHUNK_STEPS = 100
-_SORTIE_SECONDS = 1.0
+_SORTIE_SECONDS = 0.4
 # The stopwatch is tuned in rounds: the share of a trial's watches, and how many go on.
 _HEATS = (0.03, 24), (0.2, 6), (1.0, 1)
 

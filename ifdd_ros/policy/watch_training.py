@@ -16,7 +16,7 @@ from ifdd_ros.settings import Settings
 _VALIDATIONS = 10  # in a run of the default length
 _SAMPLES = 25  # of the weights, averaged for each validation
 _FINALISTS = 3
-_BOLDEST, _CALMING = 3.0, 0.05  # times `learner.epsilon` at first, and the share of that at the end
+_BOLDEST, _CALMING = 1.2, 0.2  # times `learner.epsilon` at first, and the share of that at the end
 # Where the stopwatch hands over without a gap, a policy that does not must gain this much coverage.
 _SEAMLESS = 0.005
 STANDARD_ERRORS = 2.0  # by which a policy must beat the stopwatch

@@ -16,7 +16,6 @@ from ifdd_ros.settings import Settings
 _VALIDATIONS = 10  # in a run of the default length
 _SAMPLES = 25  # of the weights, averaged for each validation
 _FINALISTS = 3
-_BOLDEST, _CALMING = 1.2, 0.2  # times `learner.epsilon` at first, and the share of that at the end
 # Where the stopwatch hands over without a gap, a policy that does not must gain this much coverage.
 _SEAMLESS = 0.005
 STANDARD_ERRORS = 2.0  # by which a policy must beat the stopwatch
@@ -53,14 +52,10 @@ class WatchTraining:
 
     def advance(self, steps: int, report: Callable[[int], None] = lambda _: None) -> None:
         agent, goal = self.agent, self.steps + steps
-        planned = max(self.planned_steps, steps, 1)
-        every = max(1, planned // _VALIDATIONS // _SAMPLES)
+        every = max(1, max(self.planned_steps, steps) // _VALIDATIONS // _SAMPLES)
         while self.steps < goal:
             chunk, began = min(every, goal - self.steps), time.perf_counter()
-            # Bold at first, to find tactics such as a spare aloft; then calm, to time them well.
-            boldness = _BOLDEST * _CALMING ** min(agent.steps / planned, 1.0)
-            epsilon = min(1.0, boldness * agent.exploring.epsilon)
-            agent.run(self._run, chunk, agent.exploring._replace(epsilon=epsilon), learn=True)
+            agent.run(self._run, chunk, agent.exploring, learn=True)
             self.seconds += time.perf_counter() - began
             self.steps += chunk
             self._samples.append(

@@ -16,8 +16,9 @@ from ifdd_ros.settings import Settings
 from ifdd_ros.settings.learner import LearnerSettings
 
 _HORIZON = 8  # sorties
-# A step's work grows with the options times the readings. Large sites get fewer steps.
-_MOST_STEPS, _WORK = 600_000, 500_000_000
+# A step's work grows with the options times the readings. Large sites get fewer steps. A lone post
+# gets twice as many: they are cheap, and the worth of a spare aloft takes long to find.
+_MOST_STEPS, _WORK = 600_000, 300_000_000
 
 
 class WatchTask(NamedTuple):
@@ -91,6 +92,7 @@ def describe(settings: Settings, site: Site | None = None) -> Problem:
     stopwatch, stints = next(baseline.stopwatches(site, settings)), 2 * len(site.drain)
     scratch = np.zeros(stints), ints(stints), ints(len(posts))
     variables = features.variables(site, posts, [one.name for one in settings.aircraft])
+    steps = min(_MOST_STEPS, _WORK // ((3 * len(posts) + 2) * len(variables)))
     return Problem(
         task=WatchTask(1, site, -1 / math.log(gamma), stopwatch, *scratch),
         variables=variables,
@@ -98,7 +100,7 @@ def describe(settings: Settings, site: Site | None = None) -> Problem:
         actions=orders.ACTIONS,
         options=orders.most_options(site),
         gamma=gamma,
-        steps=min(_MOST_STEPS, _WORK // ((3 * len(posts) + 2) * len(variables))),
+        steps=steps * (2 if len(posts) == 1 else 1),
         foreseeable=True,
         meter=features.Outlook.of(site),
         best_reward=1.0,

@@ -10,7 +10,9 @@ from ifdd_ros.settings import from_dict
 from plain_fleet import PlainFleet
 from watch_sites import ring
 
-ONE_POST = from_dict(ring(1, 2, metres=600, minutes=10, turnaround_minutes=1))
+ONE_POST = from_dict(ring(1, 2, metres=600, minutes=10, turnaround_minutes=1)).overridden(
+    ["posts.post1.position=[-600, 0, 40]"]  # uav1's pad is the nearer, so it goes first
+)
 
 
 def fleet_of(settings, trained=None):
@@ -53,10 +55,10 @@ def test_a_post_that_moves_keeps_its_aircraft_and_one_out_of_reach_changes_nothi
     fleet = fleet_of(ONE_POST).fly(100)
     with pytest.raises(InputError, match="out of reach"):
         fleet.dispatcher.change_site(ONE_POST.overridden(["posts.post1.position=[9000, 0, 40]"]))
-    moved = ONE_POST.overridden(["posts.post1.position=[600, 300, 40]"])
+    moved = ONE_POST.overridden(["posts.post1.position=[-600, 300, 40]"])
     fleet.dispatcher.change_site(moved)
     fleet.move_posts(moved)
-    assert fleet.fly(40).fleet[0].at == (600, 300, 40)
+    assert fleet.fly(40).fleet[0].at == (-600, 300, 40)
 
 
 @pytest.mark.bulk

@@ -27,6 +27,8 @@ class WatchAgent(Agent):
     ) -> None:
         problem = describe(settings, site)
         self.task = cast(WatchTask, problem.task)
+        # The last state is of no more use, and its length follows the number of packs.
+        stored = {name: array for name, array in (stored or {}).items() if name != "state"}
         super().__init__(settings, stored, problem)
         if stopwatch is not None:
             if stopwatch.shape != self.task.stopwatch.shape or not np.isfinite(stopwatch).all():

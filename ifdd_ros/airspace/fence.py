@@ -1,11 +1,12 @@
 """The fence and the keep-out areas. Only a site that has a polygon imports Shapely."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ifdd_ros.airspace.geometry import Spot, nearest_on_legs
+from ifdd_ros.airspace.geometry import Flags, Floats, Spot, nearest_on_legs
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Datum
@@ -56,16 +57,14 @@ class Room:
         if free.is_empty:
             raise InputError(f"fence.polygon: leaves no room to fly {margin:.2g} m inside it")
         # A little wider, so that a leg along an edge counts as inside.
-        self._lenient = prepared.prep(free.buffer(margin / 100, **_MITRED))
-        free = geometry.polygon.orient(free)
-        rings = [np.array(ring.coords)[:-1] for ring in (free.exterior, *free.interiors)]
-        before, corners, after = (
-            np.concatenate([np.roll(r, k, 0) for r in rings]) for k in (1, 0, -1)
-        )
+        lenient = free.buffer(margin / 100, **_MITRED)
+        self._lenient, self._walls = prepared.prep(lenient), _rings(lenient)[1:]
+        before, corners, after = _rings(geometry.polygon.orient(free))
         self._edges = corners, after
         # A shortest way turns only at the corners that jut into the room.
         into, out = corners - before, after - corners
         self.corners = corners[into[:, 0] * out[:, 1] < into[:, 1] * out[:, 0]]
+        self.sight = functools.lru_cache(maxsize=4096)(lambda at: self.sees_each(at, self.corners))
 
     def allows(self, spot: Spot) -> bool:
         return bool(self._allowed.covers(self._geometry.Point(spot)))
@@ -75,6 +74,15 @@ class Room:
 
     def sees(self, a: Spot, b: Spot) -> bool:
         return bool(self._lenient.covers(self._geometry.LineString((a, b))))
+
+    def sees_each(self, spot: Spot, ends: Floats) -> Flags:
+        """As `sees`, from a spot in the room. `sight` gives it for the `corners`."""
+        rays, (first, last) = ends - spot, (wall - spot for wall in self._walls)
+        normals = rays[:, ::-1] * (-1, 1)
+        ray, wall = np.nonzero((normals @ first.T > 0) != (normals @ last.T > 0))
+        along = (last - first)[wall, ::-1] * (-1, 1)
+        near, far = (along * first[wall]).sum(-1), (along * (first[wall] - rays[ray])).sum(-1)
+        return np.asarray(np.bincount(ray[near * far < 0], minlength=len(ends)) == 0)
 
     def enter(self, spot: Spot) -> Spot:
         """The nearest spot in the room. The way there crosses no edge, if any such way exists."""
@@ -103,6 +111,12 @@ class Room:
             edges["the fence"] = self._inside.boundary.distance(point)
         key = min(edges, key=edges.__getitem__)
         return f"lies {edges[key]:.3g} m from {key}" if edges[key] else f"lies inside {key}"
+
+
+def _rings(polygon: Any) -> list[Floats]:
+    """The corner before each of its corners, those corners, and the one after each."""
+    rings = [np.array(ring.coords)[:-1] for ring in (polygon.exterior, *polygon.interiors)]
+    return [np.concatenate([np.roll(ring, k, 0) for ring in rings]) for k in (1, 0, -1)]
 
 
 def _polygon(key: str, outline: Sequence[Spot]) -> Any:

@@ -13,6 +13,7 @@ from ifdd_ros.settings.geodesy import Point
 Spot = tuple[float, float]  # east and north
 Route = tuple[Point, ...]
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 ROUNDING = 1e-6  # metres
 ACCELERATION = 2.0  # m/s², under the stock limits of ArduCopter and PX4
 LATE = 0.5  # seconds by which an aircraft turns after its setpoint

@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ifdd_ros.airspace.fence import Fence, Room
 from ifdd_ros.airspace.floor import Floor
-from ifdd_ros.airspace.geometry import ROUNDING, Floats, Place, Spot, nearest_on_legs
+from ifdd_ros.airspace.geometry import ROUNDING, Flags, Floats, Place, Spot, nearest_on_legs
 from ifdd_ros.errors import InputError
 from ifdd_ros.settings import Settings, watch
 from ifdd_ros.settings.geodesy import Datum, Point
@@ -280,7 +279,7 @@ def _check_side_by_side(layout: Layout, settings: Settings) -> None:
             raise InputError(f"{key}: {name} must leave its lane to go round an edge; {cure}")
 
 
-def _straddles(legs: Floats, others: Floats) -> NDArray[np.bool_]:
+def _straddles(legs: Floats, others: Floats) -> Flags:
     """For each leg and each of the others, whether the other's ends lie either side of its line."""
     along, offsets = np.diff(legs, axis=0)[:, None], others - legs[:-1, None]
     sides = along[..., 0] * offsets[..., 1] - along[..., 1] * offsets[..., 0]

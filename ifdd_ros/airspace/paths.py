@@ -5,10 +5,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ifdd_ros.airspace.fence import Room
-from ifdd_ros.airspace.geometry import ROUNDING, Floats, Spot, nearest_on_legs
+from ifdd_ros.airspace.geometry import ROUNDING, Flags, Floats, Spot, nearest_on_legs
 
 Path = tuple[Spot, ...]
 _SIDES = 8
@@ -32,19 +31,19 @@ class Layer:
         table = np.array(discs).reshape(-1, 3)
         self._centres, self._radii = table[:, :2], table[:, 2] - ROUNDING
         self.discs, self._exits, self._room = discs, exits, room
-        self._edges: dict[tuple[int, int], bool] = {}
+        self._reach = functools.lru_cache(maxsize=4096)(self._metres_from)
         self.path = functools.lru_cache(maxsize=512)(self._path)
 
     @functools.cached_property
     def _corners(self) -> Floats:
+        """Where a way may turn: round the discs, and then at the room's own corners."""
         rings = self._centres[:, None] + self._radii[:, None, None] * _ROUND
         spots = np.concatenate([rings.reshape(-1, 2), np.reshape(self._exits, (-1, 2))])
-        if self._room:
-            inside = [self._room.has(spot) for spot in spots.tolist()]
-            spots = np.concatenate([spots[np.array(inside, dtype=bool)], self._room.corners])
-        apart = np.linalg.norm(spots[:, None] - self._centres, axis=-1)
-        clear: Floats = spots[(apart >= self._radii).all(-1)]
-        return clear
+        return np.concatenate([spots, self._room.corners]) if self._room else spots
+
+    @functools.cached_property
+    def _usable(self) -> Flags:
+        return np.array([self.has(spot) for spot in self._corners.tolist()], dtype=bool)
 
     def depth(self, spot: Spot) -> float:
         """How far a spot is inside a disc."""
@@ -58,14 +57,15 @@ class Layer:
         spot = self._room.enter(spot) if self._room else spot
         if self.has(spot):
             return spot
-        east, north = self._corners[np.hypot(*(self._corners - spot).T).argmin()].tolist()
+        corners = self._corners[self._usable]
+        east, north = corners[np.hypot(*(corners - spot).T).argmin()].tolist()
         return east, north
 
     def sees(self, a: Spot, b: Spot) -> bool:
         """Whether the straight way is open."""
         return bool(self._misses(a, np.array([b]))[0]) and (not self._room or self._room.sees(a, b))
 
-    def _misses(self, a: Spot, ends: Floats) -> NDArray[np.bool_]:
+    def _misses(self, a: Spot, ends: Floats) -> Flags:
         """Which legs from `a` keep out of the discs, or go no deeper into one than `a` is."""
         if not len(self._radii):
             return np.ones(len(ends), dtype=bool)
@@ -73,44 +73,34 @@ class Layer:
         apart, _ = nearest_on_legs(self._centres, a, ends[:, None])
         return np.asarray((apart >= radii).all(-1))
 
+    def _metres_from(self, spot: Spot) -> Floats:
+        """To each corner; infinite where the straight way is shut."""
+        corners, room = self._corners, self._room
+        open_ = self._usable & self._misses(spot, corners)
+        if room:
+            own = corners[: len(corners) - len(room.corners)]
+            open_ &= np.concatenate([room.sees_each(spot, own), room.sight(spot)])
+        return np.where(open_, np.hypot(*(corners - spot).T), np.inf)
+
     def _path(self, start: Spot, goal: Spot) -> Path | None:
-        """A*, which asks whether a leg is inside the room only when it would take that leg."""
+        """A*, over the corners."""
         if start == goal or self.sees(start, goal):
             return start, goal
-        spots = np.concatenate([[start, goal], self._corners])
-        listed: list[Spot] = [(east, north) for east, north in spots.tolist()]
-        remaining = np.hypot(*(spots - goal).T)
-        costs = np.full((len(spots), len(spots)), np.inf)  # to a spot, by way of a reached one
-        best, before = np.full(len(spots), np.inf), {0: 0}
-        reached, cost = 0, 0.0
-        while reached != 1:
-            open_ = self._misses(listed[reached], spots)
-            open_[list(before)] = False
-            costs[open_, reached] = cost + np.hypot(*(spots[open_] - spots[reached]).T)
-            best = np.minimum(best, costs[:, reached])
-            while True:
-                reached = int((best + remaining).argmin())
-                if math.isinf(cost := best[reached]):
-                    return None
-                source = int(costs[reached].argmin())
-                if self._is_inside(source, reached, listed):
-                    break
-                costs[reached, source] = np.inf
-                best[reached] = costs[reached].min()
-            before[reached], best[reached] = source, np.inf
-        way = [1]
-        while way[-1]:
-            way.append(before[way[-1]])
-        return tuple(listed[index] for index in reversed(way))
-
-    def _is_inside(self, a: int, b: int, spots: list[Spot]) -> bool:
-        if not self._room:
-            return True
-        if min(a, b) < 2:  # the start or the goal, which differ from call to call
-            return self._room.sees(spots[a], spots[b])
-        if (a, b) not in self._edges:
-            self._edges[a, b] = self._edges[b, a] = self._room.sees(spots[a], spots[b])
-        return self._edges[a, b]
+        spots: list[Spot] = [(east, north) for east, north in self._corners.tolist()]
+        remaining = np.hypot(*(self._corners - goal).T)  # infinite once a corner is passed
+        best, before = self._reach(start).copy(), np.full(len(spots), -1)
+        while spots and math.isfinite((totals := best + remaining).min()):
+            corner = int(totals.argmin())
+            if math.isfinite(self._reach(goal)[corner]):
+                way = [goal]
+                while corner >= 0:
+                    way.append(spots[corner])
+                    corner = before[corner]
+                return start, *reversed(way)
+            onward, remaining[corner] = best[corner] + self._reach(spots[corner]), np.inf
+            shorter = onward < best - ROUNDING
+            best[shorter], before[shorter] = onward[shorter], corner
+        return None
 
 
 class Lane:

@@ -14,6 +14,7 @@ from ifdd_ros.vehicle.phase import Fault, Phase
 
 ORDER_TOPIC, REPORT_TOPIC = "order", "flight"  # under the aircraft's name
 MAX_CHARACTERS = 8192
+_AIRSPACE = 1  # raise it when a release lays out the same file in another way
 Posts = tuple[tuple[str, float, float, float, float], ...]  # name, east, north, up and radius
 
 
@@ -86,6 +87,7 @@ def digest(settings: Settings) -> str:
     """Of all that decides where aircraft fly, and who launches them."""
     written = settings.to_dict()
     layout = {
+        "airspace": _AIRSPACE,
         "mission": [written["mission"][key] for key in ("name", "edges")],
         "aircraft": [
             [one[key] for key in ("name", "pad", "origin", "cruise_speed", "climb_speed")]

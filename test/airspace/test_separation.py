@@ -250,6 +250,16 @@ def test_the_way_round_is_the_shortest():
     assert length == pytest.approx(2 * math.hypot(290.5, 59.5) + 219)
 
 
+def test_among_many_areas_it_sees_what_shapely_sees_and_finds_a_way():
+    areas = [box(x, y, x + 4, y + 4) for x in range(150, 350, 25) for y in range(-75, 75, 25)]
+    air = build(simple([(0, 0)], keep_out=areas))
+    room = air.layout.room
+    for spot in (0.0, 1.0), *map(tuple, room.corners[::40]):
+        assert list(room.sight(spot)) == [room.sees(spot, corner) for corner in room.corners]
+    way = shapely.LineString([point[:2] for point in air.route(0, air.pads[0], "gate")])
+    assert way.length < 810 and min(way.distance(shapely.Polygon(one)) for one in areas) > 9.4
+
+
 def test_no_goal_outside_is_given():
     fence = {"polygon": box(-50, -300, 900, 300), "ceiling": 90}
     air = build(simple(fence=fence, keep_out=[box(300, -50, 500, 200)]))

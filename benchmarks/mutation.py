@@ -12,6 +12,7 @@ import contextlib
 import copy
 import gc
 import importlib
+import inspect
 import json
 import os
 import pickle
@@ -168,6 +169,13 @@ class Plugin:
         self.killed = json.loads(args.memory.read_text()) if args.memory.exists() else {}
 
     def passes(self, item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if set(inspect.signature(item.obj).parameters) == set(given):  # so skip pytest's hooks
+            try:
+                item.obj(**given)
+            except (Exception, pytest.fail.Exception):
+                return False
+            return True
         item.repr_failure = item._repr_failure_py = lambda *_, **__: ""  # which is slow
         return not any(report.failed for report in runtestprotocol(item, log=False))
 
@@ -203,7 +211,7 @@ class Plugin:
     def pytest_runtestloop(self, session):
         for name in self.args.preload:
             importlib.import_module(name)
-        gc.freeze()
+        gc.disable()
         items = {item.nodeid: item for item in session.items}
         reach, seconds = forked(lambda: self.survey(session.items))
         assert None not in seconds.values(), [name for name in items if seconds[name] is None]

@@ -21,7 +21,7 @@ from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Datum, Point
 
 _RING = 0.6  # of a post's radius: where stations lie, if nothing is in the way
-_RINGS = (0.0, 0.2, 0.4, 0.6, 0.75, 0.85)  # and where else
+_RINGS = (0.2, 0.4, 0.6, 0.75, 0.85)  # and where else
 _SLOTS = 11  # stations on the ring
 _layer = functools.lru_cache(maxsize=128)(Layer)  # most stay the same when a post moves
 

@@ -41,7 +41,8 @@ def preset(platform: str | None, system_id: int | None) -> Preset:
     )
     # Over MAVLink, PX4 reports its battery at 0.5 Hz.
     slow = {"battery": 2.0, "motor": 1.0, "mode": 1.0}
-    return Preset(sources, slow, heartbeat, mode_is_optional=True, counts_from_boot=True)
+    # Braked harder than ArduCopter's WPNAV_ACCEL_Z, a descent overshoots the flare.
+    return Preset(sources, slow, heartbeat, mode_is_optional=True, counts_from_boot=True, lift=1.0)
 
 
 class Link(RosLink):

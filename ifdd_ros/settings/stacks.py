@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import importlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
@@ -71,6 +72,7 @@ class Preset(NamedTuple):
     mode_is_latched: bool = False  # sent on a change, so the last from before we listened counts
     counts_from_boot: bool = False  # its origin is wherever it was switched on
     separation: float = 2.0  # metres, in zones
+    lift: float = math.inf  # m/s² up or down, where its stock parameters allow little
     namespace: str | None = None  # where the aircraft's name is none
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from ifdd_ros.settings import Settings
+from ifdd_ros.settings import Settings, stacks
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.course import Course
 from ifdd_ros.vehicle.frame import Kind
 from ifdd_ros.vehicle.locator import Locator
-from ifdd_ros.vehicle.readings import Battery, Fix, Position, Reading
+from ifdd_ros.vehicle.readings import Fix, Position, Reading
 from ifdd_ros.vehicle.reasons import Code
 
 _PARTED_SECONDS = 30.0  # with no leap, after which two vehicles no longer share its name
@@ -21,11 +21,11 @@ class Bearings:
         pads = {place or "pad": course.station(place, True) for place in places}
         self.here: Point | None = None
         self.doubt = ""
-        self.charge: float | None = None
         self._locator = locator = Locator(settings, index, pads)
         self.origin = locator.origin.point  # of its setpoints
         self._told: Point | None = None  # the server's last word on that
         self._levelled = self._guessed = False
+        self._direct = settings.aircraft[index].stack not in stacks.NAMES  # with no topic to name
 
     @property
     def reading(self) -> Point | None:
@@ -41,8 +41,6 @@ class Bearings:
         for reading in readings:
             if isinstance(reading, Position | Fix):
                 self._locator.take(reading, now)
-            elif isinstance(reading, Battery):
-                self.charge = reading.charge
 
     def tell(self, origin: Point | None, resting: bool) -> None:
         """The server's word. No origin moves in flight, so there it counts only for want of one."""
@@ -70,8 +68,10 @@ class Bearings:
             locator.anchor(locator.frame.origin)
             self._guessed = True
 
-    def update(self, now: float, resting: bool, flying: bool, under_way: bool) -> None:
-        locator, charge = self._locator, 1.0 if self.charge is None else self.charge
+    def update(
+        self, now: float, resting: bool, flying: bool, under_way: bool, charge: float
+    ) -> None:
+        locator = self._locator
         # Only the ground is under the ground.
         resting |= (
             not flying and locator.problem is not None and locator.problem.code is Code.HEIGHT
@@ -83,7 +83,8 @@ class Bearings:
             self.here, self.doubt = locator.position, ""
             self._levelled |= resting
             return
-        self.here, self.doubt = None, str(problem)
+        unsaid = self._direct and problem.code in (Code.SILENT, Code.STALE)
+        self.here, self.doubt = None, "its autopilot gives none" if unsaid else str(problem)
         if locator.twins:
             if not under_way and now - locator.track.leapt > _PARTED_SECONDS:
                 locator.forgive()

@@ -52,7 +52,7 @@ def _legs(route: Sequence[Point], pace: Pace) -> list[_Leg]:
         seconds = max(level, upright)
         velocity = east / seconds, north / seconds, up / seconds
         speed = math.hypot(*velocity)
-        ramp = speed * pace.second**2 / ACCELERATION
+        ramp = max(speed / ACCELERATION, abs(velocity[2]) / pace.lift) * pace.second**2
         share, gate = 0.0, near
         if legs:
             onward = legs[-1]

@@ -13,6 +13,7 @@ from ifdd_ros.vehicle.inbox import Inbox
 from ifdd_ros.vehicle.link import Action, Autopilot, Demand, Link, Setpoint
 from ifdd_ros.vehicle.pace import Pace
 from ifdd_ros.vehicle.phase import FLYING, Fault, Phase
+from ifdd_ros.vehicle.reserve import Reserve
 from ifdd_ros.vehicle.sortie import Moment, Sortie, Wish
 from ifdd_ros.vehicle.wire import Order, Report, digest
 
@@ -40,7 +41,7 @@ class Onboard:
         self._inbox = Inbox(settings, site or digest(settings), course, pace)
         self._bearings = Bearings(settings, index, course)
         self._sortie = Sortie(course, pace, one.launch(settings.control) == "crew")
-        self._link, self._reserve = link, one.battery.reserve
+        self._link, self._reserve = link, Reserve(one.battery.reserve)
         self.demand = Demand(Action.STAY_DOWN)  # the last one
         self._heading = 0.0
         self._started = self._now = self._landing = math.nan
@@ -66,17 +67,20 @@ class Onboard:
         if not seconds >= 0:  # the first tick, or the clock was wound back
             seconds, self._started = 0.0, now
         self._pace.measure(seconds)
-        bearings.take(link.read(now), now)
+        readings, reserve = list(link.read(now)), self._reserve
+        bearings.take(readings, now)
+        reserve.take(readings, now)
         autopilot, task = link.autopilot, self._inbox.task(now)
         self._locate(now, autopilot, task)
-        charge = bearings.charge
+        if sortie.flight:
+            task = reserve.limit(task, self._course.lands(task.goal, task.perch), now)
         wish = sortie.step(
             Moment(
                 min(seconds, self._pace.wait(1.0)),  # no setpoint leaps, however late the tick
                 bearings.here,
                 autopilot,
                 _NO_TASK if bearings.here and bearings.doubt else task,
-                drained=charge is None or charge <= self._reserve,
+                reserve.drained,
             )
         )
         if (
@@ -108,7 +112,8 @@ class Onboard:
         elif task.ordered or now - self._started > inbox.silence:
             bearings.trust_the_file()
         under_way = bool(flight and last and last.velocity != STILL and not flight.landing)
-        bearings.update(now, resting, sortie.phase in FLYING, under_way)
+        charge = 1.0 if self._reserve.charge is None else self._reserve.charge
+        bearings.update(now, resting, sortie.phase in FLYING, under_way, charge)
 
     def _setpoint(self, wish: Wish) -> Setpoint | None:
         bearings = self._bearings

@@ -1,5 +1,6 @@
 """The speeds, distances and times by which one aircraft is flown."""
 
+import math
 from dataclasses import dataclass
 
 from ifdd_ros.missions.watch.guard import ground_speed
@@ -30,6 +31,7 @@ class Pace:
     period: float  # between ticks
     low: float = _LOW  # the height of a take-off, and from which it lands; all tolerances follow it
     second: float = 1.0  # shorter in a simulation that hurries its aircraft
+    lift: float = math.inf  # m/s² up or down
 
     @staticmethod
     def of(settings: Settings, index: int, period: float, height: float) -> "Pace":
@@ -42,7 +44,8 @@ class Pace:
         ).airspeed
         wind = None if settings.wind.speed is None else settings.wind.velocity
         low, second = min(_LOW, height / 4), min(1.0, second, _FASTEST / cruise)
-        return Pace(cruise, climb, airspeed, wind, period, low, second)
+        lift = settings.aircraft[index].preset().lift
+        return Pace(cruise, climb, airspeed, wind, period, low, second, lift)
 
     @property
     def touch_speed(self) -> float:

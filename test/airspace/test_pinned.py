@@ -18,6 +18,7 @@ from ifdd_ros.airspace.traffic import Track, give_way
 from ifdd_ros.errors import InputError
 
 RECORD = Path(__file__).with_name("pinned.json")
+RECORDED = json.loads(RECORD.read_text())
 
 
 def near(rng, point, metres):
@@ -129,7 +130,7 @@ def outcome(name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_it_is_as_recorded(name):
-    assert outcome(name) == pytest.approx(json.loads(RECORD.read_text())[name], abs=1e-4)
+    assert outcome(name) == pytest.approx(RECORDED[name], abs=1e-4)
 
 
 if __name__ == "__main__":

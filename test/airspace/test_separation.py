@@ -292,6 +292,22 @@ def test_degrees_and_metres_give_the_same_fence():
     assert np.allclose(build(site).fence.keep_out[0], corners, atol=1e-3)
 
 
+RING = [*(polar(13.1, math.tau * k / 8) for k in range(8)), (60, 0)]  # the last flies lowest
+
+
+def test_one_left_inside_a_ring_of_columns_still_gets_home():
+    air = build(simple(RING))
+    assert air.route(8, (0, 0, 30), None)[-2:] == ((60, 0, 30), (60, 0, 0))
+    assert not air.allows((math.nan, 0, 0))
+
+
+def test_stations_lie_round_the_post_and_the_twelfth_is_over_the_first():
+    air = build(simple([(0, 10 * k) for k in range(12)]))
+    stations = sorted((air.station(k, "gate") for k in range(12)), key=lambda at: at[2])
+    turns = [polar(15, math.tau * k / 11) for k in range(12)]
+    assert np.allclose(np.subtract(stations, (800, 0, 0))[:, :2], turns)
+
+
 IN_DEGREES = [{"latitude": 47, "longitude": 8 + k} | {"latitude": 47 + k % 2} for k in range(3)]
 
 
@@ -316,6 +332,19 @@ IN_DEGREES = [{"latitude": 47, "longitude": 8 + k} | {"latitude": 47 + k % 2} fo
         (
             {"fence": {"ceiling": 100}, "post": (800, 0, 98)},
             "posts.gate: .* 3 m under fence.ceiling",
+        ),
+        (
+            {
+                "pads": [(0, -40), (0, 40)],
+                "fence": box(-50, -90, 900, 90),
+                "keep_out": [box(-60, -5, 950, 5)],
+                "post": (800, -40, 40),
+            },
+            r"^aircraft: u1 has no way to its pad at \(0, 40\)",
+        ),
+        (
+            {"pads": RING, "posts": {"gate": {"position": [0, 0, 50], "radius": 3}}},
+            "posts.gate: u8 has no way to a point in it",
         ),
         ({"onboard": {"layer_spacing": 4.9}}, "onboard.layer_spacing: puts layers 4.9 m apart"),
         (
@@ -439,6 +468,10 @@ IN_LINE = {"relay": (400, 0, 40), "target": (800, 0, 40)}
             "onboard.lanes: lets u0 and u1 come within 1 m",
         ),
         ({"onboard": FLAT, "keep_out": [box(90, -30, 120, 30)], **IN_LINE}, "must leave its lane"),
+        (
+            {"fence": box(-50, -90, 400, 300), "keep_out": [box(22, -99, 28, 309)]},
+            "^zones: u0 has no way to its pad",
+        ),
         ({"uavs": 9}, "pads of u0 and u1 are 1.7 m apart.* radius of 11.5 m"),
         ({"onboard": {"lanes": {"u0": [0, 0, 0]}}}, "missing u1, u2"),
         ({"onboard": {"lanes": {"u9": [0, 0, 0]}}}, "onboard.lanes.u9: no such aircraft"),

@@ -13,6 +13,7 @@ from ifdd_ros.airspace import route_seconds
 from ifdd_ros.vehicle.descent import Descent
 from ifdd_ros.vehicle.guidance import Guidance
 from ifdd_ros.vehicle.pace import Pace
+from onboard_rig import WATCH, load
 
 START = 5.0, 7.0, 30.0
 
@@ -206,3 +207,13 @@ def test_the_time_that_is_reckoned_for_a_winding_route_is_enough(seed, tick):
         route.append((x + metres * math.cos(heading), y + metres * math.sin(heading), z + rise))
     flown = (len(fly(guide(*route[1:], tick=tick), tick=tick)) - 1) * tick - 4  # to start and stop
     assert flown <= route_seconds(route, 3.0, 8.0) + tick < flown + 15
+
+
+def test_over_mavros_a_descent_brakes_no_harder_than_a_stock_arducopter():
+    pace = Pace.of(
+        load(WATCH, "aircraft.0.stack=mavros", "aircraft.0.shared_frame=true")[0], 0, 0.1, 30.0
+    )
+    guidance = Guidance(pace, START)
+    guidance.turn(lambda start: (start, at(up=-27)))
+    changes = [abs(a - b) / 0.1 for a, b in itertools.pairwise(speeds(fly(guidance)))]
+    assert max(changes) == pytest.approx(1.0, abs=0.15)

@@ -643,3 +643,17 @@ def test_one_that_landed_while_another_shared_its_name_is_ready_once_that_is_gon
     assert rig.fly(60).phase is Phase.LAND
     rig.face.messages = tell
     assert rig.until(lambda: rig.phase is Phase.READY and rig.fault is None) < 45
+
+
+@pytest.mark.parametrize(
+    ("order", "least"), [({}, 0.15), ({"hold": True}, 0.15), ({"dodge": (190.0, 0.0, 30.0)}, 0.05)]
+)
+def test_no_order_keeps_it_up_past_its_reserve(order, least):
+    rig = on_post().order("gate", **order)
+    pack = rig.craft.pack
+    pack.charge = 0.01
+    rig.tick()
+    pack.charge = 0.22
+    assert rig.fly(20).phase is Phase.ON_POST
+    rig.until(lambda: not rig.body.airborne, 400)
+    assert rig.off() < 2 and least < pack.charge < least + 0.04

@@ -8,7 +8,7 @@ first launch. On a Rescue mission the one target is the link between the medic a
 import enum
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -86,9 +86,12 @@ class _Locator:
         self._x = self._y = self._slack = 0.0
         self._inside: tuple[str, ...] = ()
 
-    def locate(self, at: Point, airborne: bool) -> tuple[str, ...]:
+    def locate(self, at: Point | None, airborne: bool) -> tuple[str, ...] | None:
+        """None while it is unseen. One that went silent on the ground is still there."""
         if not (airborne or self._nearest):
             return ()
+        if at is None:
+            return None if airborne or not self._inside else self._inside
         if not math.hypot(at[0] - self._x, at[1] - self._y) < self._slack:
             self._x, self._y = x, y = at[:2]
             away = [(math.hypot(x - p.centre[0], y - p.centre[1]), p) for p in self._places]
@@ -213,7 +216,7 @@ class Coverage:
                 account.gap = self._first_gap(name)
         standing: list[_Standing] = [
             (
-                None if at is None else locator.locate(at, airborne),
+                locator.locate(at, airborne),
                 motor is None or bool(motor),
                 camera is None or bool(camera),
             )
@@ -257,6 +260,12 @@ class Coverage:
         """The coverage, from 0 to 1 and weighted by worth. None until the clock has run."""
         self._settle()
         return self._weighted[0] / self._weighted[1] if self._weighted[1] else None
+
+    def share_with(self, gaps: Iterable[Gap]) -> float | None:
+        """What `share` would be if these gaps had been covered."""
+        worths = {name: account.worth for name, account in self._accounts.items()}
+        more = sum(gap.seconds * worths.get(gap.target, 0.0) for gap in gaps)
+        return None if (share := self.share) is None else min(share + more / self._weighted[1], 1.0)
 
     @property
     def shares(self) -> dict[str, float]:

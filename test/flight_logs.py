@@ -54,6 +54,8 @@ class Reading(NamedTuple):
     charge: float
     motor: bool
     camera: bool
+    north: float = 0.0
+    up: float = 0.0
 
 
 def site(tmp_path, *overrides):
@@ -94,12 +96,13 @@ def of(uav, flight=None):
     return [reading for reading in flight or readings() if reading.uav == uav]
 
 
-def write_csv(path, flight=None):
+def write_csv(path, flight=None, heights=False):
     with path.open("w") as stream:
-        stream.write("time,aircraft,x,y,battery,motor,camera\n")
+        stream.write("time,aircraft,x,y,battery,motor,camera" + ",z" * heights + "\n")
         for r in flight or readings():
             parts = ",".join("ok" if works else "failed" for works in (r.motor, r.camera))
-            stream.write(f"{r.time:.3f},uav{r.uav + 1},{r.east:.2f},0.0,{r.charge:.4f},{parts}\n")
+            where, up = f"{r.east:.2f},{round(r.north, 2)}", f",{r.up:.2f}" * heights
+            stream.write(f"{r.time:.3f},uav{r.uav + 1},{where},{r.charge:.4f},{parts}{up}\n")
     return path
 
 
@@ -112,7 +115,7 @@ def ros_messages(store, reading):
     stamp = new("builtin_interfaces/Time", START + int(reading.time), round(reading.time % 1 * 1e9))
     ros1 = len(store.fielddefs["std_msgs/msg/Header"][1]) == 3
     header = new("std_msgs/Header", *[0] * ros1, stamp, "map")
-    place = new("geometry_msgs/Point", reading.east, 0.0, 0.0)
+    place = new("geometry_msgs/Point", reading.east, reading.north, reading.up)
     pose = new("geometry_msgs/Pose", place, new("geometry_msgs/Quaternion", 0, 0, 0, 1))
     cells = np.zeros(4, np.float32)
     charge = (16, *[math.nan] * 5, reading.charge, 2, 1, 3, True, cells, cells, "", "")
@@ -172,7 +175,9 @@ def write_ulog(path, flight, boot=-100, gps=True):
     for r in flight:
         time, utc = round((r.time - boot) * 1e6), round((START + r.time) * 1e6)
         parts.append(record(b"D", struct.pack("<HQff?", 0, time, 16, r.charge, True)))
-        parts.append(record(b"D", struct.pack("<HQfff?", 1, time, 0, r.east, -5, True)))
+        parts.append(
+            record(b"D", struct.pack("<HQfff?", 1, time, r.north, r.east, -5 - r.up, True))
+        )
         parts.append(record(b"D", struct.pack("<HQQ", 2, time, utc * gps)))
     path.write_bytes(b"".join(parts))
     return path
@@ -183,11 +188,13 @@ def write_tlog(path, flight=None):
     with path.open("wb") as stream:
         for r in flight or readings():
             link.srcSystem = r.uav + 1
-            latitude, longitude = (round(x * 1e7) for x in DATUM.to_geodetic(r.east, 0))
+            latitude, longitude = (round(x * 1e7) for x in DATUM.to_geodetic(r.east, r.north))
             status = (0x8000, 0x8000, 0x8000 * r.motor, 0, 16000, -1, round(r.charge * 100))
             for message in (
                 link.sys_status_encode(*status, *[0] * 6),
-                link.global_position_int_encode(0, latitude, longitude, *[0] * 6),
+                link.global_position_int_encode(
+                    0, latitude, longitude, 0, round(r.up * 1e3), *[0] * 4
+                ),
             ):
                 stream.write(struct.pack(">Q", round((START + r.time) * 1e6)) + message.pack(link))
     return path
@@ -195,13 +202,13 @@ def write_tlog(path, flight=None):
 
 def write_dataflash(path, flight, boot=-100, volts=16, **parameters):
     def declare(number, *texts):
-        size = {128: 89, 1: 17, 2: 27, 3: 23}[number]
+        size = {128: 89, 1: 17, 2: 31, 3: 23}[number]
         return b"\xa3\x95\x80" + struct.pack("<BB4s16s64s", number, size, *map(str.encode, texts))
 
     parts = [
         declare(128, "FMT", "BBnNZ", "Type,Length,Name,Format,Columns"),
         declare(1, "BAT", "QBfB", "TimeUS,Inst,Volt,RemPct"),
-        declare(2, "GPS", "QBBIHLL", "TimeUS,I,Status,GMS,GWk,Lat,Lng"),
+        declare(2, "GPS", "QBBIHLLf", "TimeUS,I,Status,GMS,GWk,Lat,Lng,Alt"),
         declare(3, "PARM", "Nf", "Name,Value"),
     ]
     for name, value in parameters.items():
@@ -212,11 +219,11 @@ def write_dataflash(path, flight, boot=-100, volts=16, **parameters):
         fix = (
             round(seconds * 1000),
             int(week),
-            *(round(x * 1e7) for x in DATUM.to_geodetic(r.east, 0)),
+            *(round(x * 1e7) for x in DATUM.to_geodetic(r.east, r.north)),
         )
         parts.append(b"\xa3\x95\x01" + struct.pack("<QBfB", time, 0, volts, round(r.charge * 100)))
         parts.append(b"\xa3\x95\x01" + struct.pack("<QBfB", time, 1, 12, 33))
-        parts.append(b"\xa3\x95\x02" + struct.pack("<QBBIHii", time, 0, 3, *fix))
+        parts.append(b"\xa3\x95\x02" + struct.pack("<QBBIHiif", time, 0, 3, *fix, 584 + r.up))
     path.write_bytes(b"".join(parts))
     return path
 

@@ -52,6 +52,15 @@ def add_log_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def words_of(args: argparse.Namespace) -> list[str]:
+    """These arguments again, as another command would be given them."""
+    lists = {"--set": args.overrides, "--offset": args.offset, "--msgs": args.msgs}
+    lists |= {"--column": args.column, "--config": [args.config], "--preset": [args.preset]}
+    lists |= {"--rate": [args.rate and f"{args.rate:f}"]}
+    options = [word for flag, given in lists.items() for v in given if v for word in (flag, v)]
+    return [*args.logs, *options, *["--from-telemetry"] * args.from_telemetry]
+
+
 def _rate(text: str) -> float:
     if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) <= 1000:
         raise argparse.ArgumentTypeError(f"{text!r} is not a rate above 0 and up to 1000")

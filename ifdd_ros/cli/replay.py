@@ -41,8 +41,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ifdd_ros.experiments.replay import judge
-    from ifdd_ros.experiments.transitions import Transitions
     from ifdd_ros.logs.policies import is_recorded
     from ifdd_ros.policy import checkpoint
 
@@ -52,11 +50,13 @@ def run(args: argparse.Namespace) -> None:
         check_output(args.out, "a policy", checkpoint.START, args.policy)
         if is_recorded(args.out):
             raise InputError(f"{args.out}: this is part of a recording, and is never overwritten")
-    elif args.batch or not args.policy:
-        raise InputError("give --out FILE to learn, or --policy FILE alone to compare it")
     settings = log_arguments.settings_for(args, logs)
     if settings is None:
         raise InputError("--config is needed: only our own recordings hold their mission file")
+    if settings.posts and args.batch:
+        raise InputError("--batch is for PST and Rescue: a watch learns from what is measured")
+    if not (settings.posts or args.out) and (args.batch or not args.policy):
+        raise InputError("give --out FILE to learn, or --policy FILE alone to compare it")
     start = checkpoint.load(args.policy) if args.policy else None
     if start:
         try:
@@ -65,11 +65,28 @@ def run(args: argparse.Namespace) -> None:
         except InputError as error:
             raise InputError(f"{args.policy}: {error}") from None
     with log_arguments.mission_from(args, logs, settings) as mission:
-        seen = Transitions(settings, mission.is_reported)
-        learned = _learn(args, mission, start, seen)
-        result: dict[str, Any] = mission.summary()
+        if settings.posts:
+            from ifdd_ros.cli.replay_watch import replay
+
+            result, sections = replay(args, mission, start)
+        else:
+            result, sections = _replay_steps(args, mission, start)
     result |= {"damaged": bool(damage_of(logs)), "damage": damage_of(logs)}
-    result["failure_rates"] = _failure_rates(settings, seen)
+    warnings = [*(f"DAMAGED: {line}" for line in result["damage"]), *result["notes"]]
+    emit(args, result, "\n\n".join(filter(None, ["\n".join(map(printable, warnings)), *sections])))
+
+
+def _replay_steps(
+    args: argparse.Namespace, mission: LoggedMission, start: Checkpoint | None
+) -> tuple[dict[str, Any], list[str]]:
+    from ifdd_ros.experiments.replay import judge
+    from ifdd_ros.experiments.transitions import Transitions
+    from ifdd_ros.policy import checkpoint
+
+    settings = mission.settings
+    seen = Transitions(settings, mission.is_reported)
+    learned = _learn(args, mission, start, seen)
+    result = mission.summary() | {"failure_rates": _failure_rates(settings, seen)}
     if learned:
         verdict = judge(learned, start, seen)
         checkpoint.save(final := verdict.checkpoint, args.out)
@@ -78,17 +95,14 @@ def run(args: argparse.Namespace) -> None:
         assert start is not None
         final = start
     result["disagreements"] = seen.disagreements(settings, final.policy).summary()
-    warnings = [*(f"DAMAGED: {line}" for line in result["damage"]), *result["notes"]]
     rule = settings.mission.rule_name
     before = "the policy given" if start and start.policy else f"the {rule}"
-    sections = [
-        "\n".join(map(printable, warnings)),
+    return result, [
         describe_mission(result),
         _describe_rates(result["failure_rates"]),
         _describe_disagreements(result["disagreements"], "policy" if final.policy else rule),
         _describe_outcome(result, args, before) if learned else "",
     ]
-    emit(args, result, "\n\n".join(filter(None, sections)))
 
 
 def _learn(
@@ -187,9 +201,8 @@ def _describe_outcome(result: dict[str, Any], args: argparse.Namespace, before: 
         )
         for name, s in result["scores"].items()
     ]
-    lines = [
-        table(("simulated at the rates observed", "return", "error", "coverage", "crashes"), rows)
-    ]
+    share = "people saved" if "people_saved" in result else "steps covered"
+    lines = [table(("simulated at the rates observed", "return", "error", share, "crashes"), rows)]
     poor = result["scores"]["log"]["mean_return"] < result["return_before"]
     if result["transitions"] < LEAST_TO_PRACTISE:
         lines.append(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,10 @@ from ifdd_ros.files import check_output, expanded, replacing
 from ifdd_ros.settings.learner import MAX_SEED
 
 if TYPE_CHECKING:
+    from ifdd_ros.logs.log import Log
+    from ifdd_ros.policy.checkpoint import Checkpoint
     from ifdd_ros.reports.page import Content
+    from ifdd_ros.settings import Settings
 
 _SMALL_FLEET, _LARGE_EPISODES = 8, 20  # a large fleet is slow to fly, and its luck evens out
 _MAX_CLOSE_UP = 200
@@ -47,8 +51,7 @@ def _span(text: str) -> range:
 
 
 def run(args: argparse.Namespace) -> None:
-    for module in ("matplotlib", "jinja2"):
-        require(module, extra="plots")
+    require("jinja2", extra="plots")
     from ifdd_ros.reports import page
 
     args.out = expanded(args.out)
@@ -62,35 +65,79 @@ def run(args: argparse.Namespace) -> None:
 
 def _of_policy(args: argparse.Namespace) -> Content:
     from ifdd_ros.policy import checkpoint
-    from ifdd_ros.reports import page
 
     if len(args.logs) > 1 or args.policy:
         raise InputError("name one policy alone, or logs with --policy FILE")
     loaded = checkpoint.load(args.logs[0])
     settings = settings_of_policy(args, loaded)
-    large = settings.mission.uavs > _SMALL_FLEET and not args.episodes
-    episodes = _LARGE_EPISODES if large else episodes_for(args, settings.mission)
-    name = Path(args.logs[0]).name
-    return page.of_policy(name, loaded, settings, episodes, args.seed, args.steps)
+    _refuse_steps_of_a_watch(args, settings)
+    if settings.posts:
+        from ifdd_ros.reports import watch
+
+        content = watch.of_policy(loaded, settings, args.episodes, args.seed)
+    else:
+        from ifdd_ros.reports import steps
+
+        large = settings.mission.uavs > _SMALL_FLEET and not args.episodes
+        episodes = _LARGE_EPISODES if large else episodes_for(args, settings.mission)
+        content = steps.of_policy(loaded, settings, episodes, args.seed, args.steps)
+    episodes = content["numbers"]["episodes"]
+    luck = ["--episodes", str(episodes), "--seed", str(args.seed)]
+    sets = [word for change in args.overrides for word in ("--set", change)]
+    # No other command takes a mission file with a policy.
+    same = _command("compare" if episodes > 1 else "evaluate", args.logs[0], *luck, *sets)
+    commands = {} if args.config else {"gives the same scores": same}
+    return content | {"name": Path(args.logs[0]).name, "commands": commands}
 
 
 def _of_logs(args: argparse.Namespace) -> Content:
-    from ifdd_ros.fleet.policies import load_for
-    from ifdd_ros.logs.policies import policy_file
-    from ifdd_ros.reports import page
+    from ifdd_ros.reports.logged import of_logs
 
     if args.episodes:
         raise InputError("--episodes is for a policy, and these are logs")
     logs = log_arguments.logs_from(args)
-    settings = settings_of_log(args, logs)
-    path = args.policy or policy_file(logs[-1])
+    settings, words = settings_of_log(args, logs), log_arguments.words_of(args)
+    _refuse_steps_of_a_watch(args, settings)
+    loaded = _policy_beside(args, logs[-1], settings)
+    commands = {"gives the same figures": _command("inspect", *words)}
+    with log_arguments.mission_from(args, logs, settings) as mission:
+        if settings.posts:
+            from ifdd_ros.reports import watch
+
+            if more := watch.planned(mission, loaded):
+                commands["says what a policy would have covered"] = _command("replay", *words)
+        else:
+            from ifdd_ros.reports import steps
+
+            more = steps.of_log(mission, loaded, args.steps)
+            if mission.from_decisions and len(logs) == 1:
+                explain = _command("explain", *words, "--step", str(more["a_step"]))
+                commands["tells that step in full"] = explain
+        content = of_logs(mission)
+    name = logs[0].path.resolve().name + (f" and {len(logs) - 1} more" if len(logs) > 1 else "")
+    numbers = content["numbers"] | more.get("numbers", {})
+    return content | more | {"name": name, "numbers": numbers, "commands": commands}
+
+
+def _policy_beside(args: argparse.Namespace, log: Log, settings: Settings) -> Checkpoint | None:
+    """The one that was named; else the last that flew, or on a watch the one that was planned."""
+    from ifdd_ros.fleet.policies import load_for
+    from ifdd_ros.logs.policies import policy_file, start_file
+
+    path = args.policy or (start_file(log) if settings.posts else policy_file(log))
     try:
-        loaded = load_for(Path(path), settings) if path else None
+        return load_for(Path(path), settings) if path else None
     except InputError as error:
         if args.policy:
             raise
-        logs[-1].lose(f"its policy is unusable: {error}")
-        loaded = None
-    name = logs[0].path.resolve().name + (f" and {len(logs) - 1} more" if len(logs) > 1 else "")
-    with log_arguments.mission_from(args, logs, settings) as mission:
-        return page.of_log(name, mission, loaded, args.steps)
+        log.lose(f"its policy is unusable: {error}")
+        return None
+
+
+def _refuse_steps_of_a_watch(args: argparse.Namespace, settings: Settings) -> None:
+    if settings.posts and args.steps:
+        raise InputError("--steps: a watch runs by the clock, and has none")
+
+
+def _command(*words: str) -> str:
+    return shlex.join(["ifdd-ros", *words])

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import median
+from itertools import chain
+from statistics import fmean, median
 from typing import NamedTuple
 
-from ifdd_ros.fleet.speeds import Speeds
+from ifdd_ros.fleet.speeds import Speeds, Wind
 from ifdd_ros.logs.chronicle import Chronicle
+from ifdd_ros.logs.mission import LoggedMission
 from ifdd_ros.logs.sorties import Sortie
 from ifdd_ros.logs.wording import counted
 from ifdd_ros.policy.watch_measures import Measured
@@ -22,6 +24,7 @@ _LEAST_STRIDES = 2
 _SECTORS = 12  # Of the compass, in each of which a speed is taken.
 _SAME_SPEED = 0.94  # A heading this fast, beside the fastest, had no wind in its way.
 _WORTH_AN_EDIT = 0.03
+_ALIKE = 0.1  # Packs differ by as much from sortie to sortie.
 _WIND_WORTH_AN_EDIT = 1.0  # m/s
 
 
@@ -32,11 +35,12 @@ class Measure(NamedTuple):
     planned: float | None
     measured: float
     basis: str
-    edit: bool = True  # The mission file should be changed to it.
+    edit: float | None  # What the mission file should say instead, if it should.
 
-    @property
-    def override(self) -> str:
-        return f"{self.key}={self.measured:g}"
+    def cells(self) -> list[str]:
+        """As the mission file has it, as it was flown, and the edit."""
+        values = self.planned, self.measured, self.edit
+        return ["" if value is None else f"{value:.3g} {self.unit}" for value in values]
 
 
 class _Leg(NamedTuple):
@@ -45,30 +49,54 @@ class _Leg(NamedTuple):
     strides: list[float]
 
 
-def measure(chronicle: Chronicle, sleeps: bool) -> list[Measure]:
-    """`sleeps` says that the logs stop on the ground, so that a swap's end is not in them."""
+def measure(mission: LoggedMission, chronicle: Chronicle) -> list[Measure]:
     settings = chronicle.settings
-    found: list[Measure] = []
+    kinds: dict[tuple[object, ...], list[tuple[int, Measure]]] = defaultdict(list)
     legs = []
     for index, able in enumerate(settings.performances()):
-        one, flown = settings.aircraft[index], chronicle.aircraft[index]
+        flown = chronicle.aircraft[index]
         legs.append(own := _legs(flown.strides, able))
-        rows = [*_endurance(flown.found, able), *_cruise(own, able), *_climb(flown.strides, able)]
-        cruise = next((row.measured for row in rows if row.key == "cruise_speed"), able.cruise)
-        if one.max_airspeed and cruise > one.max_airspeed:
-            rows += [Measure("max_airspeed", "airspeed", "m/s", able.airspeed, cruise, "at least")]
-        found += [
-            row._replace(key=f"aircraft.{index}.{row.key}", what=f"{one.name} {row.what}")
-            for row in rows
-        ]
-    still = settings.overridden(["wind.speed=null", *(row.override for row in found)])
-    found += _turnaround(chronicle, sleeps)
-    return [*found, *_wind(legs, settings, still), *_failures(chronicle)]
+        rows = *_endurance(flown.found, able), *_cruise(own, able), *_climb(flown.strides, able)
+        for row in rows:
+            kinds[able, settings.aircraft[index].can_watch, row.key].append((index, row))
+    found = [
+        row._replace(
+            key=f"aircraft.{index}.{row.key}", what=f"{settings.aircraft[index].name} {row.what}"
+        )
+        for index, row in sorted(chain(*map(_together, kinds.values())), key=lambda pair: pair[0])
+    ]
+    wind = _wind(mission.wind(), legs, settings, _edited(settings, found))
+    return [*found, *_turnaround(chronicle, mission.sleeps), *wind, *_failures(chronicle)]
+
+
+def edits(settings: Settings, measures: Sequence[Measure]) -> list[str]:
+    """As --set takes them. An aircraft's airspeed is at least what it was seen to cruise at."""
+    values = {row.key: row.edit for row in measures if row.edit is not None}
+    for index, one in enumerate(settings.aircraft):
+        cruise = values.get(f"aircraft.{index}.cruise_speed", 0.0)
+        if cruise > (one.max_airspeed or math.inf):
+            values[f"aircraft.{index}.max_airspeed"] = cruise
+    return [f"{key}={value:g}" for key, value in values.items()]
+
+
+def _edited(settings: Settings, measures: Sequence[Measure]) -> Settings:
+    """With no wind, which the edited aircraft might not be able to fly in."""
+    return settings.overridden(["wind.speed=null", *edits(settings, measures)])
 
 
 def _compared(key: str, what: str, unit: str, planned: float, value: float, basis: str) -> Measure:
-    edit = abs(value - planned) > _WORTH_AN_EDIT * planned
-    return Measure(key, what, unit, planned, float(f"{value:.3g}"), basis, edit)
+    value = float(f"{value:.3g}")
+    edit = value if abs(value - planned) > _WORTH_AN_EDIT * planned else None
+    return Measure(key, what, unit, planned, value, basis, edit)
+
+
+def _together(kind: Sequence[tuple[int, Measure]]) -> list[tuple[int, Measure]]:
+    """Aircraft of one kind that flew much alike stay one kind, which a policy learns faster."""
+    mean = fmean(row.measured for _, row in kind)
+    if any(abs(row.measured - mean) > _ALIKE * mean for _, row in kind):
+        return list(kind)
+    edit = _compared("", "", "", kind[0][1].planned or 0.0, mean, "").edit
+    return [(index, row._replace(edit=edit)) for index, row in kind]
 
 
 def _endurance(sorties: Sequence[Sortie], able: Performance) -> Iterator[Measure]:
@@ -117,7 +145,10 @@ def _climb(strides: Sequence[Point], able: Performance) -> Iterator[Measure]:
 
 
 def _turnaround(chronicle: Chronicle, sleeps: bool) -> list[Measure]:
-    """The quickest: a longer one may have waited for a pack or for the crew."""
+    """The quickest: a longer one may have waited for a pack or for the crew.
+
+    Where logs stop while an aircraft `sleeps` on the ground, a swap's end is not in them.
+    """
     ground = chronicle.settings.ground
     swaps = [sortie.ready - sortie.end for sortie in chronicle.sorties if sortie.ready]
     if not swaps or ground.docks:
@@ -127,44 +158,52 @@ def _turnaround(chronicle: Chronicle, sleeps: bool) -> list[Measure]:
     row = _compared("ground.turnaround_minutes", "turnaround", "min", planned, minutes, basis)
     if sleeps:
         basis = f"at most: {basis}, up to the next launch"
-        return [row._replace(basis=basis, edit=row.edit and minutes < planned)]
+        return [row._replace(basis=basis, edit=row.edit if minutes < planned else None)]
     return [row]
 
 
-def _wind(legs: Sequence[Sequence[_Leg]], settings: Settings, flown: Settings) -> list[Measure]:
-    """As the server would explain the slow legs. A wind that slowed nobody cannot be seen."""
-    pairs = list(zip(legs, flown.performances(), strict=True))
-    if all(leg.speed >= _SAME_SPEED * able.cruise for own, able in pairs for leg in own):
+def _wind(
+    told: Wind | None, legs: Sequence[Sequence[_Leg]], settings: Settings, flown: Settings
+) -> list[Measure]:
+    """As the autopilots `told` it, or else as the server would explain the slow legs."""
+    ables, planned = flown.performances(), settings.wind
+    wind, basis = told, "the autopilots' own estimates"
+    if wind is None:
+        speeds, basis = Speeds(flown), "the least that explains the slow legs, given max_airspeed"
+        each = [(index, leg) for index, own in enumerate(legs) for leg in own]
+        if any(leg.speed < _SAME_SPEED * ables[index].cruise for index, leg in each):
+            for index, leg in each:
+                speeds.measure(index, leg.track, leg.speed, 0.0)
+        wind = speeds.wind
+    if wind is None or not (speed := round(math.hypot(*wind), 1)):
         return []
-    speeds, planned = Speeds(flown), settings.wind
-    for index, own in enumerate(legs):
-        for leg in own:
-            speeds.measure(index, leg.track, leg.speed, 0.0)
-    east, north = wind = speeds.wind or (0.0, 0.0)
-    most = min(able.airspeed for _, able in pairs)
-    speed = round(min(math.hypot(east, north), 0.9 * most), 1)
-    if not speed:
-        return []
+    bearing = round(math.degrees(math.atan2(-wind[0], -wind[1]))) % 360
     edit = planned.speed is None or math.dist(wind, planned.velocity) > _WIND_WORTH_AN_EDIT
-    told = None if planned.speed is None else planned.from_
-    bearing = round(math.degrees(math.atan2(-east, -north))) % 360
-    basis = "the least that explains the slow legs, given max_airspeed"
+    flyable = min(speed, round(0.9 * min(able.airspeed for able in ables), 1))
+    from_ = None if planned.speed is None else planned.from_
     return [
-        Measure("wind.speed", "wind", "m/s", planned.speed, speed, basis, edit),
-        Measure("wind.from", "wind from", "°", told, bearing, "the slow legs", edit),
+        Measure(
+            "wind.speed", "wind", "m/s", planned.speed, speed, basis, flyable if edit else None
+        ),
+        Measure("wind.from", "wind from", "degrees", from_, bearing, "", bearing if edit else None),
     ]
+
+
+def failures(chronicle: Chronicle) -> tuple[int, float] | None:
+    """How many there were in how many flight hours, if the logs would show them."""
+    hours = sum(sortie.end - sortie.start for sortie in chronicle.sorties) / 3600
+    count = sum(o.in_flight and o.code in ("motor", "camera") for o in chronicle.outages)
+    return (count, hours) if count or (hours and not chronicle.unmonitored) else None
 
 
 def _failures(chronicle: Chronicle) -> list[Measure]:
     """One day says little about a rate, so the mission file's is only moved toward the day's."""
-    hours = sum(sortie.end - sortie.start for sortie in chronicle.sorties) / 3600
-    count = sum(o.in_flight and o.code in ("motor", "camera") for o in chronicle.outages)
-    if not hours or (chronicle.unmonitored and not count):
+    if not (shown := failures(chronicle)):
         return []
-    settings, unknown = chronicle.settings, [None] * len(chronicle.aircraft)
-    shown = Measured(unknown, unknown, None, None, count, hours).applied_to(settings)
-    planned, blend = (one.mission.hours_between_failures for one in (settings, shown))
+    (count, hours), settings, unknown = shown, chronicle.settings, [None] * len(chronicle.aircraft)
+    blended = Measured(unknown, unknown, None, None, count, hours).applied_to(settings)
+    planned, blend = (one.mission.hours_between_failures for one in (settings, blended))
     basis = f"{counted(count, 'failure')} in {hours:.1f} flight hours, blended with the file's"
     key, what = "mission.hours_between_failures", "time between failures"
     row = _compared(key, what, "h", planned, blend, basis)
-    return [row._replace(edit=not 0.75 < blend / planned < 1.33)]
+    return [row._replace(edit=None) if 0.75 < blend / planned < 1.33 else row]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from itertools import islice
+from statistics import median
 from typing import Any
 
 from ifdd_ros.errors import InputError
@@ -15,11 +17,12 @@ from ifdd_ros.logs.log import SECOND, Channel, Log, Messages
 from ifdd_ros.logs.mapping import Mapped, Mapper
 from ifdd_ros.logs.observer import Estimators
 from ifdd_ros.logs.parts import plain
-from ifdd_ros.logs.presets import MODES, PRESETS
+from ifdd_ros.logs.presets import MODES, PRESETS, WINDS
 from ifdd_ros.logs.scratch import scratch_database
 from ifdd_ros.logs.spool import Keep, Spool
 from ifdd_ros.logs.steps import Account, Change, Step
 from ifdd_ros.logs.telemetry import Player, shadow, silences, tick_period
+from ifdd_ros.logs.verdicts import decoded
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.site import require_site
 
@@ -150,12 +153,15 @@ class LoggedMission:
             return iter(chronicle.changes)
         return (event for event in self.play(timeline=True) if isinstance(event, Change))
 
-    def journals(self) -> list[tuple[Log, Iterator[bytes], Channel]]:
-        """Of a recorded watch: every call that the server made on its dispatcher."""
-        return [
-            (log, (payload for _, payload in self._spool.of(channel)), channel)
-            for log, channel in sorted(self._told[JOURNAL].items(), key=self._began)
-        ]
+    @property
+    def journaled(self) -> list[Log]:
+        """The recordings of a watch, in order; none unless every log is one."""
+        return [log for log, _ in sorted(self._told[JOURNAL].items(), key=self._began)]
+
+    def journal(self, log: Log) -> Iterator[dict[str, Any]]:
+        """Every call that the server made on its dispatcher."""
+        channel = self._told[JOURNAL][log]
+        return (decisions.json_in(channel, payload) or {} for _, payload in self._spool.of(channel))
 
     @property
     def start(self) -> float | None:
@@ -166,6 +172,16 @@ class LoggedMission:
     def sleeps(self) -> bool:
         """Whether the logs stop while an aircraft stands on its pad."""
         return any(mapped.sleeps for mapped in self._mapped)
+
+    def wind(self) -> tuple[float, float] | None:
+        """The median of the autopilots' own estimates, east and north, if they made any."""
+        found = []
+        for channel in (c for log in self.logs for c in log.channels.values() if c.name in WINDS):
+            payloads = self._spool.of(channel) if self._spool.holds(channel) else ()
+            with suppress(*decisions.MISSHAPEN):
+                messages = decoded(channel, (data for _, data in islice(payloads, 0, None, 10)))
+                found += [w for w in map(WINDS[channel.name], messages) if 0 < math.hypot(*w) < 100]
+        return (median(w[0] for w in found), median(w[1] for w in found)) if found else None
 
     def is_reported(self, chance: str) -> bool:
         """Whether the logs would show each failure of a kind, such as motor_failure."""
@@ -235,6 +251,7 @@ def _wanted(settings: Settings, fleet_topics: Sequence[str]) -> dict[str, Keep]:
     for aircraft in settings.aircraft:
         sources += [(role, s["topic"]) for role, s in asdict(aircraft.sources()).items()]
     latest = [*(topic for _, topic in sources if topic), *(topic for topic, _ in MODES.values())]
+    latest += WINDS if settings.posts else ()
     distinct = [topic for role, topic in sources if topic and role in ("motor", "camera")]
     shared = (t for t, (_, shared) in Estimators(shadow(settings)).topics.items() if shared)
     distinct += [*shared, *fleet_topics, "command", "HEARTBEAT"]

@@ -11,6 +11,11 @@ class Trouble(NamedTuple):
     code: str  # As in a snapshot's reasons.
     text: str
 
+    @staticmethod
+    def of(code: str, text: str, located: bool) -> Trouble:
+        """A reason names only the first source that is stale, and its battery comes first."""
+        return Trouble(code, "its telemetry was lost" if code == "stale" and not located else text)
+
 
 class Standing(NamedTuple):
     """One aircraft. It opens as a `Sighting` does."""
@@ -26,3 +31,9 @@ class Standing(NamedTuple):
     why: str = ""  # It has its goal.
     post: str | None = None  # Where it is sent, or booked for.
     leave_at: float | None = None
+
+
+class Moment(NamedTuple):
+    now: float  # Seconds from the start of the logs.
+    clock: float  # What the log's own clock showed.
+    fleet: list[Standing]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from ifdd_ros.coverage import Place
@@ -59,16 +60,20 @@ def pads_of(settings: Settings) -> list[dict[str, Point]]:
     return [grounds] * len(settings.aircraft)
 
 
+@lru_cache(256)
+def _trouble(problem: Reason, located: bool) -> Trouble:
+    return Trouble.of(problem.code.name.lower(), str(problem), located)
+
+
 class Hindsight:
     """Turns one aircraft's estimates into standings."""
 
     def __init__(self, habits: Habits) -> None:
         self._habits = habits
         self._mode: Mode | None = None
-        self._was_ours = self._taken = False  # In this sortie.
+        self._was_ours = self._taken = self._left_pad = False  # In this sortie.
         self._heard = self._has_heights = self._airborne = False
         self._levelled = -math.inf  # When the reading came that its height was last checked on.
-        self._trouble: tuple[Reason | None, Trouble | None] = None, None
 
     def hear_mode(self, message: Any) -> None:
         """A log may hold a mode only where it changes, so it never goes stale."""
@@ -117,12 +122,11 @@ class Hindsight:
             problem = None
         if self._is_taken(estimator, estimate) and self._mode:
             problem = Code.PILOT.of(mode=self._mode.name)
-        if problem != self._trouble[0]:
-            self._trouble = problem, problem and Trouble(problem.code.name.lower(), str(problem))
+        trouble = problem and _trouble(problem, position is not None)
         charge = None if math.isnan(estimate.charge) else estimate.charge
         age = now - estimator.locator.track.sent
         return Standing(
-            position, self._airborne, estimate.motor, estimate.camera, charge, age, self._trouble[1]
+            position, self._airborne, estimate.motor, estimate.camera, charge, age, trouble
         )
 
     def _has_landed(self, estimator: Estimator, estimate: Estimate, posts: Iterable[Place]) -> bool:
@@ -141,9 +145,11 @@ class Hindsight:
         """Whether it left our mode in flight. One that was flown by hand never was in it."""
         if self._mode is None:
             return False
+        position = estimate.position
+        floor = estimator.locator.frame.floor(position) if position else None
+        self._left_pad = self._airborne and (self._left_pad or floor is None)
         if self._mode.ours or not self._airborne:
             self._was_ours, self._taken = self._mode.ours, False
-        elif self._was_ours and estimate.position:
-            floor = estimator.locator.frame.floor(estimate.position)
-            self._taken |= floor is None or estimate.position[2] - floor > _LANDING
+        elif self._was_ours and position:
+            self._taken |= floor is None or not self._left_pad or position[2] - floor > _LANDING
         return self._taken

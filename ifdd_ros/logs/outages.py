@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from ifdd_ros.logs.moments import Standing, Trouble
@@ -18,6 +19,7 @@ _RANKS = {code: rank for rank, code in enumerate((*_GRAVE, "", *_LESSER))}
 # A swap switches an aircraft off, which shows as these.
 SWITCHED_OFF = {"stale", "silent", "invalid", "rejoining"}
 SWITCHED_OFF |= {"link_lost", "no_position", "no_fix", "blocked"}
+_START_SECONDS = 15.0  # In which a fleet's sources are first heard, one after another.
 _FRESH = 0.1  # Of a pack: a rise that shows a swap.
 _MOTOR, _CAMERA = (Trouble(c.name.lower(), str(c.of())) for c in (Code.MOTOR, Code.CAMERA))
 
@@ -50,15 +52,17 @@ class Outages:
         self._name = name
         self._open: list[Outage | None] = [None, None, None]
         self._charge: float | None = None  # As it was last heard with no trouble.
+        self._began = math.inf
 
     def add(self, now: float, one: Standing) -> None:
+        self._began = min(self._began, now)
         troubles = one.trouble, one.motor is False and _MOTOR, one.camera is False and _CAMERA
         for lane, trouble in enumerate(troubles) if any(troubles) or any(self._open) else ():
             if (outage := self._open[lane]) is not None:
                 outage.end = now
                 if not trouble:
                     outage.ended, self._open[lane] = True, None
-                    if self._was_swap(outage, one):
+                    if self._was_swap(outage, one) or self._was_start(outage):
                         self.found.remove(outage)
                 elif _rank(trouble.code) < _rank(outage.code):
                     outage.code, outage.why = trouble
@@ -70,7 +74,11 @@ class Outages:
             self._charge = one.charge
 
     def end_flight(self) -> None:
-        self._open, self._charge = [None, None, None], None
+        self._open, self._charge, self._began = [None, None, None], None, math.inf
+
+    def _was_start(self, outage: Outage) -> bool:
+        early = outage.end - self._began <= _START_SECONDS
+        return early and not outage.in_flight and outage.code in SWITCHED_OFF
 
     def _was_swap(self, outage: Outage, one: Standing) -> bool:
         fresh = self._charge is not None and (one.charge or 0) > self._charge + _FRESH

@@ -13,7 +13,7 @@ _NAME = re.compile(re.escape(POLICY_FILE).replace(re.escape("{step}"), "([0-9]{1
 
 def start_file(log: Log) -> Path | None:
     """The checkpoint that the server started from, unless it started from nothing."""
-    return next((path for path in _beside(log) if path.name == _START), None)
+    return named_policy(log, _START)
 
 
 def policy_file(log: Log, step: float = float("inf")) -> Path | None:
@@ -21,6 +21,10 @@ def policy_file(log: Log, step: float = float("inf")) -> Path | None:
     named = ((_NAME.fullmatch(path.name), path) for path in _beside(log))
     since = {int(match[1]): path for match, path in named if match and int(match[1]) <= step}
     return since[max(since)] if since else start_file(log)
+
+
+def named_policy(log: Log, name: str) -> Path | None:
+    return next((path for path in _beside(log) if path.name == name), None)
 
 
 def is_recorded(path: Path) -> bool:

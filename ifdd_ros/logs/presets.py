@@ -7,6 +7,7 @@ from typing import Any
 
 from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.settings.sources import LOGGED, BatterySource, HealthSource, PositionSource, Source
+from ifdd_ros.settings.watch import WindSettings
 from ifdd_ros.vehicle.readings import Mode
 
 ROLES = ("battery", "position", "motor", "camera")
@@ -145,6 +146,19 @@ MODES: dict[str, tuple[str, Callable[[Any], Mode | None]]] = {
     "tlog": ("HEARTBEAT", _heartbeat),
     "dataflash": ("MODE", lambda message: _mode(_COPTER, message.Mode)),
     "ulog": ("vehicle_status", lambda message: _mode(_PX4, message.nav_state)),
+}
+
+
+def _blowing(speed: float, from_degrees: float) -> tuple[float, float]:
+    return WindSettings(speed, from_degrees).velocity
+
+
+# An autopilot's own estimate of the wind, east and north. It is zero until it has one.
+WINDS: dict[str, Callable[[Any], tuple[float, float]]] = {
+    "WIND": lambda message: _blowing(message.speed, message.direction),
+    "WIND_COV": lambda message: (message.wind_y, message.wind_x),
+    "XKF2": lambda message: (message.VWE, message.VWN),
+    "wind": lambda message: (message.windspeed_east, message.windspeed_north),
 }
 
 Sample = Callable[[Channel], Iterator[Any]]  # Decodes messages from all through a log.

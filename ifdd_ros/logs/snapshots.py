@@ -47,7 +47,7 @@ def play(
             layout = [[p[key] for key in _LAYOUT] for p in snapshot["posts"]]
             places = _places(layout) if into.settings.posts and layout != posts else None
             forecast = (snapshot.get("outlook") or {}).get("forecast")
-            if forecast and now >= foreseen and any(one.airborne for one in fleet):
+            if forecast and now >= foreseen and any(heard):
                 _note_forecast(forecast["posts"], now, now - time, into)
                 foreseen = now + FORESIGHT_SECONDS
         except InputError:
@@ -100,7 +100,7 @@ def _standing(one: dict[str, Any], heard: bool, shift: float) -> Standing:
         one["camera"],
         None if one["charge"] is None else float(one["charge"]),
         float(one["ages"].get("position") or 0),
-        Trouble(code, text) if out else None,
+        Trouble.of(code, text, position is not None) if out else None,
         "" if code == "chosen" else text,
         one["post"],
         None if leave_at is None else leave_at + shift,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timezone
 from typing import Any
 
 from ifdd_ros.logs.log import date_of
@@ -25,32 +26,37 @@ def duration(seconds: float) -> str:
 
 
 class Clock:
-    """Tells a time of the chronicle: in UTC where the log has a date, and else from its start."""
+    """Tells a time of the chronicle: in local time if the log has a date, or from its start."""
 
     def __init__(self, flights: Sequence[Mapping[str, Any]]) -> None:
         """`flights` are as in a summary."""
         self._flights = flights
         self.dated = bool(flights) and all(date_of(one["clock_seconds"]) for one in flights)
-        ends = [self._date(one[key]) for one in flights for key in ("start_seconds", "end_seconds")]
+        ends = [self.date(one[key]) for one in flights for key in ("start_seconds", "end_seconds")]
         self._one_day = len({date[:10] for date in ends}) < 2
-        self.unit = "UTC" if self.dated else "h:min:s from the start"
+        self.zone = f"{_local(flights[0]['clock_seconds']):%Z}" if self.dated else ""
 
     def __call__(self, seconds: float, brief: bool = False) -> str:
         """`brief` is for an axis, where the flight is plain to see."""
         if self.dated:
-            return self._date(seconds)[11 if self._one_day or brief else 5 : 19]
+            return self.date(seconds)[11 if self._one_day or brief else 5 : 19]
         number, flight = self._flight(seconds)
         minutes, rest = divmod(max(round(seconds - flight["start_seconds"]), 0), 60)
-        which = f" of flight {number}" if len(self._flights) > 1 and not brief else ""
-        return f"{minutes // 60}:{minutes % 60:02}:{rest:02}{which}"
+        which = f"flight {number}, " if len(self._flights) > 1 and not brief else ""
+        return f"{which}{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
     def _flight(self, seconds: float) -> tuple[int, Mapping[str, Any]]:
         begun = max(sum(one["start_seconds"] <= seconds for one in self._flights), 1)
         return begun, self._flights[begun - 1]
 
-    def _date(self, seconds: float) -> str:
+    def date(self, seconds: float) -> str:
         flight = self._flight(seconds)[1]
-        return date_of(round(flight["clock_seconds"] + seconds - flight["start_seconds"])) or ""
+        clock = round(flight["clock_seconds"] + seconds - flight["start_seconds"])
+        return f"{_local(clock):%Y-%m-%d %H:%M:%S}" if self.dated else ""
+
+
+def _local(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, timezone.utc).astimezone()
 
 
 def subject(summary: Mapping[str, Any]) -> str:
@@ -91,7 +97,7 @@ def longest_gap(summary: Mapping[str, Any]) -> str:
         where = f" at {gap['target']}" * (len(summary["coverage_by_post"]) > 1)
         words.append(
             f"The longest gap was {duration(summary['longest_gap_seconds'])}{where}, from"
-            f" {clock(gap['start_seconds'])}{' UTC' * clock.dated}: {gap['why']}."
+            f" {clock(gap['start_seconds'])} {clock.zone or 'into the log'}: {gap['why']}."
         )
     elif not never:
         words.append("There was no gap after the first flight out.")
@@ -106,7 +112,7 @@ def doubts(summary: Mapping[str, Any]) -> list[str]:
     ]
     if (unseen := summary.get("unseen_gap_seconds", 0)) >= 1:
         found.append(
-            f"Gaps of {duration(unseen)} in all began with a lost position, so coverage may have"
-            " been higher."
+            f"For {duration(unseen)} of the gaps a position was unknown, so coverage may have been"
+            f" as high as {summary['coverage_at_most']:.1%}."
         )
     return found

@@ -92,9 +92,17 @@ def rewards(flight: Flight, rule: str, rule_reward: float) -> Any:
     return _done(axes)
 
 
-def learning_curve(curve: Sequence[Validation], kept: int, rule: str, rule_return: float) -> Any:
-    axes = _by_training(curve, "return (points a mission)")
-    steps, means, errors = np.array([(v.steps, v.mean_return, v.std_error) for v in curve]).T
+def learning_curve(
+    curve: Sequence[Validation],
+    kept: int,
+    rule: str,
+    rule_return: float,
+    up: str = "return (points a mission)",
+    scale: float = 1,
+) -> Any:
+    axes, rule_return = _by_training(curve, up), scale * rule_return
+    points = np.array([(v.steps, v.mean_return, v.std_error) for v in curve])
+    steps, means, errors = (points * (1, scale, scale)).T
     axes.fill_between(steps, means - errors, means + errors, color=BLUE, alpha=0.2, lw=0)
     axes.plot(steps, means, "o-", color=BLUE, markersize=4, label="learner")
     axes.axhline(rule_return, color=INK, ls="--", lw=1.3, label=rule)

@@ -1,237 +1,27 @@
-"""The page: what goes in it, for a log and for a policy."""
+"""From a page's content to its HTML."""
 
-import itertools
-from collections.abc import Sequence
-from importlib import resources
 from typing import Any
 
-import numpy as np
-
-from ifdd_ros import jit
-from ifdd_ros.errors import InputError, require
-from ifdd_ros.experiments.evaluate import evaluate
-from ifdd_ros.explain.explainer import Explainer
-from ifdd_ros.learning.arrays import State
-from ifdd_ros.logs.log import date_of
-from ifdd_ros.logs.mission import LoggedMission
-from ifdd_ros.missions.catalogue import FLYABLE, flyable
-from ifdd_ros.policy import scoring
-from ifdd_ros.policy.agent import Agent
-from ifdd_ros.policy.checkpoint import Checkpoint
-from ifdd_ros.policy.frozen import Policy
-from ifdd_ros.reports import charts, findings, flight, style, timeline
-from ifdd_ros.reports.findings import Gaps
-from ifdd_ros.reports.flight import FALLBACK, GUARD, Flight
-from ifdd_ros.settings import Settings
+from ifdd_ros.errors import require
+from ifdd_ros.logs.wording import counted, duration
 
 START = "<!doctype html>"
-_WIDTHS = {"wide": 940, "narrow": 330}
-_SIMULATED_STEPS = 1000  # at least, in the timeline of a policy
-_FEATURES, _GAPS, _EVENTS = 8, 6, 300  # rows of a table
-_RULE_UAV_STEPS = 80_000  # to put the rule's line beside a log
 
-Content = dict[str, Any]
+Content = dict[str, Any]  # `template` names its template, and `numbers` are what --json prints.
 
 
 def render(content: Content) -> str:
     jinja = require("jinja2", extra="plots")
     environment = jinja.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja.ChainableUndefined
+        loader=jinja.PackageLoader(__package__),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja.ChainableUndefined,
     )
-    environment.filters |= {"number": _number, "percent": "{:.1%}".format, "duration": _duration}
-    template = resources.files("ifdd_ros.reports").joinpath("page.html").read_text("utf-8")
-    return str(environment.from_string(template).render(content)).lstrip()
-
-
-def of_policy(
-    name: str, loaded: Checkpoint, settings: Settings, episodes: int, seed: int, span: range | None
-) -> Content:
-    """Its scores are those of `evaluate`, and its timeline is the first of those episodes."""
-    mission, policy = settings.mission, Policy(settings, loaded.policy)
-    agent = Agent(settings, loaded.policy)  # guarded only if it was learned so
-    explainer = Explainer(agent)
-    score, rule = (evaluate(settings, one, episodes, seed) for one in (loaded.policy, {}))
-    gain = scoring.Estimate.of(score.samples["return"] - rule.samples["return"])
-    numbers = {**score.summary(), "rule": rule.summary(), "gain": gain._asdict()}
-    content = _about(name, settings) | {"numbers": numbers, "seed": seed}
-    content |= {"learned": bool(loaded.policy), "observed": _observed(loaded)}
-    traces, steps = [], 0
-    for trace in scoring.fly(agent, mission, episodes, seed, "evaluation", policy.behaviour):
-        traces.append(trace)
-        if (steps := steps + len(trace.actions)) >= _SIMULATED_STEPS:
-            break
-    states = np.concatenate([trace.states for trace in traces])
-    actions = np.concatenate([trace.actions for trace in traces])
-    with style.house_style():
-        if mission.name in FLYABLE:
-            flown = flight.simulated(mission, explainer.wording.names, traces)
-            spans = _spans(flown, span)
-            whys = [""] * len(flown)
-            for i in itertools.chain(*spans.values()):
-                whys[i] = explainer.brief(states[i], int(actions[i]), not loaded.policy).words
-            flown.whys = whys
-            content |= _of_flight(flown, spans) | {"missions": len(traces)}
-        content |= _of_training(loaded, settings.mission.rule_name, rule["return"].mean)
-    return content | (_of_features(explainer, states) if loaded.policy else {})
-
-
-def of_log(
-    name: str, mission: LoggedMission, loaded: Checkpoint | None, span: range | None
-) -> Content:
-    """Its numbers are those of `inspect`. `loaded` is the policy whose features it lists."""
-    settings, control = mission.settings, mission.settings.control
-    flown = flight.logged(settings, mission.steps())
-    numbers: dict[str, Any] = mission.summary()
-    numbers["messages"] = sum(log.count for log in mission.logs)
-    numbers["damage"] = [f"{log.path.name}: {line}" for log in mission.logs for line in log.damage]
-    numbers["fallbacks"] = sum(event.kind == FALLBACK for event in flown.events)
-    numbers["longest_gap"] = int(Gaps.of(flown).lengths.max(initial=0))
-    if (
-        flown.seconds is not None
-        and (lengths := np.diff(flown.seconds).clip(0, control.step_seconds)).any()
-    ):
-        numbers["coverage_by_clock"] = float(np.average(flown.covered[:-1], weights=lengths))
-    if (missed := flown.gauges.get("missed_deadlines")) is not None:
-        rises = np.diff(missed[~np.isnan(missed)], prepend=0)  # a restart counts from 0 again
-        numbers["missed_deadlines"] = int(rises[rises > 0].sum())
-        numbers["slowest_tick_ms"] = float(np.nanmax(flown.gauges.get("slowest_tick_us", 0))) / 1e3
-    content = _about(name, settings) | {"numbers": numbers, "logged": True}
-    content["began"] = None if control.lockstep else date_of(mission.start or 0)
-    content["seconds"] = None if flown.seconds is None else float(np.ptp(flown.seconds))
-    uav_steps = settings.mission.uavs * settings.mission.episode_steps
-    rule = evaluate(settings, {}, max(_RULE_UAV_STEPS // uav_steps, 2) if jit.ENABLED else 2)
-    rule_reward = rule["return"].mean / rule["steps"].mean
-    plots: Content = {}
-    with style.house_style():
-        content |= _of_flight(flown, _spans(flown, span))
-        if not np.isnan(flown.rewards).all():
-            plots["rewards"] = charts.rewards(flown, settings.mission.rule_name, rule_reward)
-        if "features" in flown.gauges:
-            plots["features_in_flight"] = charts.features_in_flight(flown)
-        for gauge, label, deadline in (
-            ("slowest_tick_us", "a step's slowest tick (ms)", 1 / control.rate_hz),
-            ("decide_us", "time to decide (ms)", control.decide_seconds),
-        ):
-            if np.any(flown.gauges.get(gauge, 0) > 0):
-                plots[gauge] = charts.latency(flown, gauge, label, deadline * 1e3)
-        content |= {key: style.svg(plot) for key, plot in plots.items()}
-        content |= (
-            _of_training(loaded, settings.mission.rule_name, rule["return"].mean) if loaded else {}
-        )
-    if loaded and loaded.policy:
-        aircraft, policy = flyable(settings.mission), Policy(loaded.settings, loaded.policy)
-        states = [aircraft.state_of(rows) for rows in _sample(flown.rows, settings)]
-        content |= _of_features(Explainer(policy.agent, settings), states)
-    return content
-
-
-def _about(name: str, settings: Settings) -> Content:
-    return {"name": name, "settings": settings, "rule": settings.mission.rule_name}
-
-
-def _observed(loaded: Checkpoint) -> list[tuple[str, float, float, float]]:
-    """For each failure that logs have shown: the file's chance, the observed one, the trials."""
-    mission = vars(loaded.settings.mission)
-    return [
-        (name.replace("_", " "), mission[name], hits / trials, trials)
-        for name, (hits, trials) in loaded.notes.observed.items()
-        if trials and name in mission
-    ]
-
-
-def _spans(flown: Flight, asked: range | None) -> dict[str, range]:
-    """The stretches to show step by step, by their titles."""
-    size = min(44 if flown.is_patrol else 22, len(flown))
-    if asked:
-        found = np.flatnonzero((flown.numbers >= asked.start) & (flown.numbers < asked.stop))
-        if not len(found):
-            raise InputError(
-                f"--steps: there are steps {flown.numbers.min()} to {flown.numbers.max()}"
-            )
-        return {"As asked": range(found[0], min(found[-1] + 1, found[0] + len(asked)))}
-    wanted = {"The end": len(flown)} if flown.seconds is not None or flown.gauges else {}
-    wanted = wanted or {"The start": 0}
-    for start, length in Gaps.of(flown).longest(1) if flown.is_patrol else ():
-        wanted["The longest gap"] = start - max((size - length) // 2, 8)
-    for kind in (FALLBACK, GUARD):
-        if event := next((event for event in flown.events if event.kind == kind), None):
-            wanted[f"The first {kind} event"] = event.index - size // 2
-    spans: dict[str, range] = {}
-    for title, start in wanted.items():
-        first = min(max(start, 0), len(flown) - size)
-        if all(abs(first - other.start) > size // 3 for other in spans.values()):
-            spans[title if size < len(flown) else "Every step"] = range(first, first + size)
-    return spans
-
-
-def _of_flight(flown: Flight, spans: dict[str, range]) -> Content:
-    def when(index: int) -> Content:
-        seconds = None if flown.seconds is None else flown.seconds[index] - flown.seconds[0]
-        return {"step": int(flown.numbers[index]), "seconds": seconds}
-
-    def lasted(start: int, length: int) -> float | None:
-        end = min(start + length, len(flown) - 1)
-        return None if flown.seconds is None else float(flown.seconds[end] - flown.seconds[start])
-
-    def both(draw: Any, *arguments: Any) -> dict[str, str]:
-        return {key: style.svg(draw(flown, *arguments, width)) for key, width in _WIDTHS.items()}
-
-    gaps, whole = Gaps.of(flown), any(len(span) == len(flown) for span in spans.values())
-    return {
-        "patrol": flown.is_patrol,
-        "many": len(flown.names) > timeline.MANY,
-        "overview": None if whole else both(timeline.overview),
-        "stride": timeline.stride_of(flown),
-        "legend": timeline.legend(flown),
-        "close_legend": timeline.legend(flown, spans.values()),
-        "close_ups": [
-            {
-                "title": title,
-                "first": when(span[0]),
-                "last": when(span[-1]),
-                "figure": both(timeline.close_up, span),
-                "whys": [when(i) | {"why": str(flown.whys[i])} for i in span if flown.whys[i]],
-            }
-            for title, span in spans.items()
-        ],
-        "aircraft": findings.records(flown),
-        "gap_count": len(gaps.lengths),
-        "gap_lengths": len(gaps.lengths) and style.svg(charts.gap_lengths(gaps.lengths)),
-        "gaps": [
-            when(start)
-            | {"length": length, "lasted": lasted(start, length)}
-            | {"cause": findings.lacking(flown, start)}
-            for start, length in gaps.longest(_GAPS)
-        ],
-        "tallies": findings.tallies(flown),
-        "events": [when(event.index) | event._asdict() for event in flown.events[:_EVENTS]],
-        "event_count": len(flown.events),
-    }
-
-
-def _of_training(loaded: Checkpoint, rule: str, rule_return: float) -> Content:
-    curve, kept = loaded.notes.curve, loaded.notes.policy_steps
-    if not curve:
-        return {}
-    return {
-        "learning_curve": style.svg(charts.learning_curve(curve, kept, rule, rule_return)),
-        "feature_growth": style.svg(charts.feature_growth(curve)),
-    }
-
-
-def _sample(states: State, settings: Settings) -> State:
-    """As many, evenly spread, as can be weighed in about half a second."""
-    most = 1000 if settings.mission.uavs <= 8 else 200
-    return states[:: -(-len(states) // (most if jit.ENABLED else most // 20))]
-
-
-def _of_features(explainer: Explainer, states: Sequence[State] | State) -> Content:
-    content: Content = {"feature_count": explainer.agent.features.feature_count()}
-    if explainer.reader.readable:
-        sample = list(_sample(np.array(states), explainer.agent.settings))
-        content |= {"influences": findings.influences(explainer, sample, _FEATURES)}
-        content |= {"decisions": len(sample), "leaning": explainer.by_afterstate}
-    return content
+    environment.filters |= {"number": _number, "percent": "{:.1%}".format}
+    environment.filters |= {"duration": duration, "counted": counted}
+    return str(environment.get_template(f"{content['template']}.html").render(content)).lstrip()
 
 
 def _number(value: float | None, digits: int | None = None) -> str:
@@ -240,12 +30,3 @@ def _number(value: float | None, digits: int | None = None) -> str:
     if digits is None:
         digits = 0 if abs(value) >= 1000 or value == int(value) else 2 if abs(value) >= 1 else 3
     return f"{value:,.{digits}f}".replace("-", "−")
-
-
-def _duration(seconds: float) -> str:
-    hours, minutes = divmod(round(seconds / 60), 60)
-    if seconds < 120:
-        return f"{seconds:.3g} s"
-    if hours >= 72:
-        return f"{hours / 24:,.1f} days"
-    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,14 +11,15 @@ from ifdd_ros.errors import require
 
 # Okabe and Ito's hues, in steps of lightness: colour-blind readers can tell them apart.
 INK, MUTED, FAINT, PAPER = "#1b2430", "#566170", "#e4e8ee", "#ffffff"
-NAVY, BLUE, SKY, PALE = "#08457e", "#0072b2", "#56b4e9", "#a9d8f5"
-AMBER, VERMILION, GREEN, PURPLE, STONE = "#f0b429", "#d55e00", "#009e73", "#8e3b78", "#8d9096"
+BLUE, SKY, PALE = "#0072b2", "#56b4e9", "#a9d8f5"
+AMBER, VERMILION, GREEN, PURPLE, STONE = "#f0b429", "#d55e00", "#009e73", "#b8599e", "#8d9096"
 POINTS = 72  # an inch; sizes are given in points, which the page shows as pixels
 
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, in the page's own font
     "text.parse_math": False,
     "font.size": 12,
+    "text.color": INK,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": STONE,
@@ -31,6 +33,8 @@ _STYLE = {
     "grid.color": FAINT,
     "lines.linewidth": 2,
 }
+_VARIABLES = {INK: "ink", MUTED: "muted", FAINT: "line", PAPER: "paper"}
+_THEMED = re.compile("|".join(_VARIABLES))
 _serial = itertools.count()
 
 
@@ -51,7 +55,12 @@ def svg(drawn: Any) -> str:
     text, blank = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
     with require("matplotlib", extra="plots").rc_context({"svg.hashsalt": str(next(_serial))}):
         drawn.savefig(text, format="svg", metadata=blank, transparent=True)
-    return "<svg" + text.getvalue().partition("<svg")[2]
+    return themed("<svg" + text.getvalue().partition("<svg")[2])
+
+
+def themed(style: str) -> str:
+    """With the page's own colours in place of those that differ on a dark one."""
+    return _THEMED.sub(lambda found: f"var(--{_VARIABLES[found[0]]})", style)
 
 
 def short(number: float, _: object = None) -> str:

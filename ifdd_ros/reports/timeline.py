@@ -13,7 +13,7 @@ from ifdd_ros.learning.arrays import Floats, State
 from ifdd_ros.missions.pst.rules import ABSENT, ADVANCE, CAMERA, MOTOR, RETREAT
 from ifdd_ros.reports import style
 from ifdd_ros.reports.flight import FALLBACK, GUARD, OTHER, Flight, steps_home
-from ifdd_ros.reports.style import AMBER, GREEN, INK, MUTED, NAVY, PALE, PURPLE, STONE, VERMILION
+from ifdd_ros.reports.style import AMBER, BLUE, GREEN, INK, MUTED, PALE, PURPLE, STONE, VERMILION
 
 _MARKS = {OTHER: ("o", STONE), GUARD: ("s", INK), FALLBACK: ("D", VERMILION)}
 _EVENTS, _BAND, _COVERAGE, _AXIS = 18, 18, 26, 46  # heights, in points
@@ -36,7 +36,7 @@ def zone_keys(flight: Flight) -> tuple[list[Key], State]:
     """A colour for each kind of zone, and the kind of each zone."""
     if flight.is_patrol:
         names = flight.mission.zone_names
-        aloft = [style.SKY, NAVY] if len(names) == 4 else _ramp(len(names) - 2)
+        aloft = [style.SKY, BLUE] if len(names) == 4 else _ramp(len(names) - 2)
         keys = [Key(*pair) for pair in zip(names, [STONE, AMBER, *aloft], strict=True)]
         return keys, np.arange(len(names))
     hops = steps_home(flight.mission)
@@ -67,7 +67,8 @@ def legend(flight: Flight, spans: Collection[range] = ()) -> list[Key]:
         event.kind for event in flight.events if not close or any(event.index in s for s in spans)
     }
     names = {FALLBACK: ("fallback", "◆"), GUARD: ("guard", "■"), OTHER: ("other event", "●")}
-    return keys + [Key(w, _MARKS[k][1], g) for k, (w, g) in names.items() if k in kinds]
+    keys += [Key(w, _MARKS[k][1], g) for k, (w, g) in names.items() if k in kinds]
+    return [key._replace(colour=style.themed(key.colour)) for key in keys]
 
 
 class _Lanes:
@@ -111,7 +112,7 @@ class _Lanes:
             self.axes.plot(x, y, marker, markersize=size, clip_on=False, **options)
 
     def finish(self, image: Floats, stride: int) -> Any:
-        """`stride` is how many steps share a mark."""
+        """The page shows where `image` is clear. `stride` is how many steps share a mark."""
         span = self.span
         extent = span.start, span.stop, self.height, 0
         pixels = np.round(255 * image).astype(np.uint8)
@@ -131,12 +132,13 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     lanes = _Lanes(flight, flight.names, span, width, lane, lane + under + digits)
     keys, kind_of = zone_keys(flight)
     zones, fuel = flight.zones[steps], flight.fuel[steps]
-    colours = np.array([_rgb(key.colour) for key in keys])[kind_of[zones]]
-    colours[zones == ABSENT] = 1.0
-    image = np.ones((lanes.height, len(span), 3))
+    colours = np.array([_rgba(key.colour) for key in keys])[kind_of[zones]]
+    colours[zones == ABSENT] = 0.0
+    image = np.zeros((lanes.height, len(span), 4))
     for uav, top in enumerate(lanes.tops.tolist()):
         bar = np.arange(lane)[::-1, None] < np.ceil(lane * fuel[:, uav] / flight.mission.fuel)
-        image[top : top + lane] = 1 - (1 - colours[:, uav]) * np.where(bar, 1, _TINT)[..., None]
+        image[top : top + lane] = colours[:, uav]
+        image[top : top + lane, :, 3] *= np.where(bar, 1, _TINT)
         if few or uav == 0:
             for y, level in ((top + 4, flight.mission.fuel), (top + lane - 4, 0)):
                 lanes.text(span.stop, y, str(level), 3, size=9, color=MUTED)
@@ -157,7 +159,7 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     mark(forced, below, "v", color=VERMILION, mew=0)
     (_mark_faults if flight.is_patrol else _mark_rescues)(lanes, size)
     band = image[lanes.cover_top : lanes.cover_top + _BAND]
-    band[-4:], band[:, ~flight.covered[steps]] = _rgb(GREEN), _rgb(VERMILION)
+    band[-4:], band[:, ~flight.covered[steps]] = _rgba(GREEN), _rgba(VERMILION)
     figure = lanes.finish(image, 1)
     if lanes.width / len(span) >= 6:
         seams = np.arange(span.start + 1, span.stop)
@@ -216,20 +218,20 @@ def overview(flight: Flight, width: int) -> Any:
     kinds = np.where(flight.zones == ABSENT, len(keys), kind_of[flight.zones])
     reached = np.array([share(kinds <= kind) for kind in range(len(keys))])
     reached = reached.mean(1, keepdims=True) if pooled else reached
-    colours = np.array([*(_rgb(key.colour) for key in keys), (1, 1, 1)])
+    colours = np.array([*(_rgba(key.colour) for key in keys), (0, 0, 0, 0)])
     levels = (np.arange(lane)[::-1, None, None] + 0.5) / lane
-    image = np.ones((lanes.height, len(edges) - 1, 3))
+    image = np.zeros((lanes.height, len(edges) - 1, 4))
     for uav, top in enumerate(lanes.tops.tolist()):
         image[top : top + lane] = colours[(reached[:, uav] < levels).sum(1)]
     lit = np.arange(_BAND)[::-1, None, None] + 1 <= _BAND * share(flight.covered)[:, None] + 1e-9
-    image[lanes.cover_top : lanes.cover_top + _BAND] = np.where(lit, _rgb(GREEN), _rgb(_PEACH))
+    image[lanes.cover_top : lanes.cover_top + _BAND] = np.where(lit, _rgba(GREEN), _rgba(_PEACH))
     return lanes.finish(image, stride)
 
 
-def _rgb(colour: str) -> tuple[float, ...]:
-    return tuple(part / 255 for part in bytes.fromhex(colour[1:]))
+def _rgba(colour: str) -> tuple[float, ...]:
+    return tuple(part / 255 for part in bytes.fromhex(f"{colour[1:]}ff"))
 
 
 def _ramp(count: int) -> list[str]:
-    mixed = np.linspace(_rgb(NAVY), _rgb(PALE), count)[::-1]
-    return ["#" + bytes(np.round(255 * colour).astype(np.uint8)).hex() for colour in mixed]
+    mixed = np.linspace(_rgba(BLUE), _rgba(PALE), count)[::-1]
+    return ["#" + bytes(np.round(255 * colour[:3]).astype(np.uint8)).hex() for colour in mixed]

@@ -174,7 +174,7 @@ def test_each_pack_of_a_log_is_told(cli, tmp_path):
 
 def test_a_dataflash_log_may_end_in_mid_record(cli, samples, tmp_path):
     data = samples["dataflash"].read_bytes()
-    for cut in (1, 20, 25, 26):
+    for cut in (1, 20, 29, 30):
         (tmp_path / "log").write_bytes(data[:-cut])
         assert not cli("inspect", tmp_path / "log")["damaged"]
     (tmp_path / "log").write_bytes(data + b"noise")

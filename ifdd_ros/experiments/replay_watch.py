@@ -42,9 +42,10 @@ def relive(
     with closing(Dispatcher(settings, checkpoint.load(path) if path else None, tunes)) as first:
         dispatcher = first
         for number, entry in enumerate(mission.journal(log)):
+            entry.setdefault("call", "")
+            yield dispatcher, entry
             if entry.get("n") != number:
                 raise InputError("the next is not in the recording")
-            yield dispatcher, entry
             try:
                 if entry["call"] == "fall_back":
                     dispatcher = Dispatcher(dispatcher.settings, retrains=False)

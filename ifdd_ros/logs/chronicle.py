@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ifdd_ros.coverage import LINK, Cause, Coverage, Gap, Place, places_of
 from ifdd_ros.logs.bridge import Bridge
-from ifdd_ros.logs.moments import Standing
+from ifdd_ros.logs.moments import LOST, Standing
 from ifdd_ros.logs.outages import Outage, Outages
 from ifdd_ros.logs.sorties import Sortie, Sorties
 from ifdd_ros.settings import Settings
@@ -165,7 +165,7 @@ class Chronicle:
             words = "the relay was out of the medic's range"
         else:
             words = f"{who} left {place} with no relief there" if who else f"nobody was at {place}"
-        return f"{words}; {why}" if why else words
+        return f"{words}; {why}" if why and why != LOST else words
 
     def summary(self) -> dict[str, Any]:
         coverage, longest = self.coverage, self.coverage.longest_gap

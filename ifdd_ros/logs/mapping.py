@@ -33,6 +33,7 @@ class Habits(NamedTuple):
 
     sleeps: bool  # They stop while it is disarmed.
     over_sea: bool  # Its heights do not count from its pad.
+    own_frame: bool  # Its positions count from where it was switched on.
     read_mode: Callable[[Any], Mode | None]
 
 
@@ -56,6 +57,11 @@ class _Match(NamedTuple):
     part: Part
     channel: Channel
     source: Any
+
+
+def _has_own_frame(aircraft: Aircraft, parts: Sequence[Part]) -> bool:
+    of_autopilot = any(part.log.kind in MODES or part.log.boot_clock for part in parts)
+    return aircraft.has_own_frame or (of_autopilot and not aircraft.shared_frame)
 
 
 class Mapper:
@@ -105,10 +111,8 @@ class Mapper:
         self, index: int, aircraft: Aircraft, parts: Sequence[Part], fixed: bool
     ) -> Aircraft:
         """An autopilot counts from where it was switched on. On a watch, that is its pad."""
-        own_frame = aircraft.has_own_frame or any(part.log.boot_clock for part in parts)
-        own_frame |= any(part.log.kind == "tlog" for part in parts)
         placed = aircraft.origin or aircraft.shared_frame or (fixed and self._on_earth)
-        if not self._settings.posts or not own_frame or placed:
+        if not self._settings.posts or not _has_own_frame(aircraft, parts) or placed:
             return aircraft
         if aircraft.sources().position.frame == "geodetic" or not parts:
             return aircraft
@@ -124,7 +128,8 @@ class Mapper:
                 self._mapped.modes.setdefault(channel, []).append(index)
         over_sea = (stack.position.fields or ("",))[-1] in OVER_SEA
         over_sea |= any("alt" in part.log.headings for part in parts)  # From ulog2csv.
-        return Habits(any(part.log.boot_clock for part in parts), over_sea, read)
+        sleeps = any(part.log.boot_clock for part in parts)
+        return Habits(sleeps, over_sea, _has_own_frame(aircraft, parts), read)
 
     def _matches(self, part: Part, aircraft: Aircraft, role: str) -> list[_Match]:
         """The part's channels for a role, each with the source that reads it."""

@@ -9,7 +9,8 @@ from itertools import chain
 from statistics import fmean, median
 from typing import NamedTuple
 
-from ifdd_ros.fleet.speeds import Speeds, Wind
+import numpy as np
+
 from ifdd_ros.logs.chronicle import Chronicle
 from ifdd_ros.logs.mission import LoggedMission
 from ifdd_ros.logs.sorties import Sortie
@@ -26,6 +27,9 @@ _SAME_SPEED = 0.94  # A heading this fast, beside the fastest, had no wind in it
 _WORTH_AN_EDIT = 0.03
 _ALIKE = 0.1  # Packs differ by as much from sortie to sortie.
 _WIND_WORTH_AN_EDIT = 1.0  # m/s
+_ONE_LINE = 0.25  # Headings within about 30 degrees of each other.
+
+Wind = tuple[float, float]  # m/s to the east and to the north.
 
 
 class Measure(NamedTuple):
@@ -165,16 +169,10 @@ def _turnaround(chronicle: Chronicle, sleeps: bool) -> list[Measure]:
 def _wind(
     told: Wind | None, legs: Sequence[Sequence[_Leg]], settings: Settings, flown: Settings
 ) -> list[Measure]:
-    """As the autopilots `told` it, or else as the server would explain the slow legs."""
+    """As the autopilots `told` it, or else as the legs show it."""
     ables, planned = flown.performances(), settings.wind
-    wind, basis = told, "the autopilots' own estimates"
-    if wind is None:
-        speeds, basis = Speeds(flown), "the least that explains the slow legs, given max_airspeed"
-        each = [(index, leg) for index, own in enumerate(legs) for leg in own]
-        if any(leg.speed < _SAME_SPEED * ables[index].cruise for index, leg in each):
-            for index, leg in each:
-                speeds.measure(index, leg.track, leg.speed, 0.0)
-        wind = speeds.wind
+    basis = "the autopilots' own estimates" if told else "the slow legs, given max_airspeed"
+    wind = told or _least_wind(legs, ables)
     if wind is None or not (speed := round(math.hypot(*wind), 1)):
         return []
     bearing = round(math.degrees(math.atan2(-wind[0], -wind[1]))) % 360
@@ -187,6 +185,23 @@ def _wind(
         ),
         Measure("wind.from", "wind from", "degrees", from_, bearing, "", bearing if edit else None),
     ]
+
+
+def _least_wind(legs: Sequence[Sequence[_Leg]], ables: Sequence[Performance]) -> Wind | None:
+    """On a slow leg it flew at its most airspeed. Legs along one line say nothing of a crosswind."""
+    slow = [
+        (*(np.array(leg.track) / math.hypot(*leg.track)), leg.speed, able.airspeed)
+        for own, able in zip(legs, ables, strict=True)
+        for leg in own
+        if leg.speed < _SAME_SPEED * able.cruise
+    ]
+    if not slow:
+        return None
+    headings, (speeds, airspeeds), wind = np.array(slow)[:, :2], np.array(slow).T[2:], np.zeros(2)
+    for _ in range(5):  # Crabbing into the wind found so far takes some of the airspeed.
+        left = airspeeds**2 - wind @ wind + (headings @ wind) ** 2
+        wind = np.linalg.lstsq(headings, speeds - np.sqrt(left.clip(0)), rcond=_ONE_LINE)[0]
+    return float(wind[0]), float(wind[1])
 
 
 def failures(chronicle: Chronicle) -> tuple[int, float] | None:

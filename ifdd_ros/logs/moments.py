@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from ifdd_ros.settings.geodesy import Point
 
+FRESH = 0.1  # Of a pack: a rise that shows a swap.
+LOST = "its telemetry was lost"
+
 
 class Trouble(NamedTuple):
     code: str  # As in a snapshot's reasons.
@@ -14,7 +17,7 @@ class Trouble(NamedTuple):
     @staticmethod
     def of(code: str, text: str, located: bool) -> Trouble:
         """A reason names only the first source that is stale, and its battery comes first."""
-        return Trouble(code, "its telemetry was lost" if code == "stale" and not located else text)
+        return Trouble(code, LOST if code == "stale" and not located else text)
 
 
 class Standing(NamedTuple):

@@ -9,13 +9,13 @@ from typing import Any
 
 from ifdd_ros.coverage import Place
 from ifdd_ros.logs.mapping import Habits
-from ifdd_ros.logs.moments import Standing, Trouble
+from ifdd_ros.logs.moments import FRESH, Standing, Trouble
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.site import lay_out
 from ifdd_ros.vehicle.estimate import Estimate, Estimator
 from ifdd_ros.vehicle.frame import Kind
-from ifdd_ros.vehicle.locator import Locator
+from ifdd_ros.vehicle.locator import REBOOT_SECONDS, Locator
 from ifdd_ros.vehicle.readings import BadReading, Mode
 from ifdd_ros.vehicle.reasons import Code, Reason
 
@@ -89,6 +89,8 @@ class Hindsight:
             silence = readings.received - self._levelled
             if silence > readings.timing.stale_seconds and not self._airborne:
                 self._level(locator, readings.value, first=silence == math.inf)
+            if REBOOT_SECONDS < silence < math.inf and self._habits.own_frame:
+                self._follow_reboot(estimator, readings.value)
             self._levelled = readings.received
             self._has_heights |= readings.value[2] != 0
         if locator.problem and locator.problem.code is Code.HEIGHT:
@@ -107,12 +109,29 @@ class Hindsight:
             if floor is not None:
                 locator.anchor((east, north, floor - reading[2]))
 
+    def _follow_reboot(self, estimator: Estimator, reading: Point) -> None:
+        """PST's packs are swapped at refuel, and a position then starts from zero there."""
+        locator, frame, pack = (
+            estimator.locator,
+            estimator.locator.frame,
+            estimator.channels[0].value,
+        )
+        if frame.kind is not Kind.TOLD or math.hypot(*reading[:2]) > frame.tolerance:
+            return
+        place = frame.pads.get("refuel")
+        fresh = pack and (pack.charge or 0) > estimator.gauge.charge + FRESH
+        if place and locator.position and (fresh or not self._airborne):
+            east, north, up = place if self._airborne else locator.position
+            locator.anchor((east - reading[0], north - reading[1], up - reading[2]))
+
     def standing(
         self, now: float, estimator: Estimator, estimate: Estimate, posts: Iterable[Place]
     ) -> Standing:
         position, problem = estimate.position if estimate.known else None, estimate.problem
         if position:
             self._airborne = estimate.airborne and not self._has_landed(estimator, estimate, posts)
+        if problem and problem.code is Code.USED_PACK:  # It is vouched for at the next tick.
+            problem = None
         self._heard |= problem is None
         if problem and not self._airborne:
             asleep = self._habits.sleeps and problem.code in _QUIET

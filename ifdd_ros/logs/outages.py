@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from ifdd_ros.logs.moments import Standing, Trouble
+from ifdd_ros.logs.moments import FRESH, Standing, Trouble
 from ifdd_ros.vehicle.reasons import Code
 
 # Reason codes, the gravest first. Any other ranks between these and the lesser ones.
@@ -20,7 +20,6 @@ _RANKS = {code: rank for rank, code in enumerate((*_GRAVE, "", *_LESSER))}
 SWITCHED_OFF = {"stale", "silent", "invalid", "rejoining"}
 SWITCHED_OFF |= {"link_lost", "no_position", "no_fix", "blocked"}
 _START_SECONDS = 15.0  # In which a fleet's sources are first heard, one after another.
-_FRESH = 0.1  # Of a pack: a rise that shows a swap.
 _MOTOR, _CAMERA = (Trouble(c.name.lower(), str(c.of())) for c in (Code.MOTOR, Code.CAMERA))
 
 
@@ -81,5 +80,5 @@ class Outages:
         return early and not outage.in_flight and outage.code in SWITCHED_OFF
 
     def _was_swap(self, outage: Outage, one: Standing) -> bool:
-        fresh = self._charge is not None and (one.charge or 0) > self._charge + _FRESH
+        fresh = self._charge is not None and (one.charge or 0) > self._charge + FRESH
         return fresh and not outage.in_flight and outage.code in SWITCHED_OFF

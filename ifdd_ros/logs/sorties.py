@@ -6,13 +6,12 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ifdd_ros.logs.moments import Standing
+from ifdd_ros.logs.moments import FRESH, Standing
 from ifdd_ros.settings.geodesy import Point
 
 _HOP_SECONDS = 5.0  # A shorter flight is noise in the height.
 _STRIDE_SECONDS = 2.9  # Over which a speed is taken.
 _STEADY = 0.12  # The most by which two strides' velocities differ, as a share of the speed.
-_FRESH = 0.1  # Of a pack: a rise that shows a swap.
 _MOST_POINTS = 3000
 
 
@@ -83,7 +82,7 @@ class Sorties:
         if sortie:
             self._fly(sortie, now, one, inside or ())
         elif self.found and (last := self.found[-1]).landed and last.ready is None and before:
-            least = max(self._full - 1e-5, (last.charge_at_end or 1) + _FRESH)
+            least = max(self._full - 1e-5, (last.charge_at_end or 1) + FRESH)
             if (one.charge or 0) >= least and not one.trouble:
                 last.ready = now
         # A booking is used up as the aircraft starts, before it has left the ground.

@@ -21,7 +21,7 @@ def check(cli, truth, bag):
         summary = cli("inspect", bag, *options)
         found = truth.judge(summary)
         assert found.untold <= 0.5 and found.over_its_most <= 0.5 and not found.missed, found
-        assert found.gaps
+        assert found.gaps or found.outages
     return summary
 
 

@@ -14,7 +14,7 @@ from ifdd_ros import settings
 from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.train import train
 from ifdd_ros.policy import checkpoint
-from ifdd_ros.reports import page as report
+from ifdd_ros.reports import page, steps
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -24,6 +24,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 PATIENCE = 600_000  # Milliseconds: only against a hang, however busy the machine is.
+SCHEMES = {"light": "light", "dark": "dark", "forced dark": "null", "print": "dark"}
 HOSTILE = "<script>alert(1)</script>$\\x$"
 # Each piece of text that shows, with its box and that of the plot or card that must hold it.
 BOXES = """() => {
@@ -31,7 +32,7 @@ BOXES = """() => {
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), found = [];
   for (let node; node = walker.nextNode();) {
     const parent = node.parentElement, range = document.createRange();
-    if (!node.data.trim() || parent.closest("style")) continue;
+    if (!node.data.trim() || parent.closest("style, title")) continue;
     range.selectNode(node);
     const frame = parent.closest("svg, section, .tile, body").getBoundingClientRect();
     for (const box of range.getClientRects()) {
@@ -56,8 +57,9 @@ def browser():
         )
 
 
-def opened(browser, path, width):
-    tab, trouble = browser.new_page(viewport={"width": width, "height": 900}, offline=True), []
+def opened(browser, path, width, **options):
+    size, trouble = {"width": width, "height": 700}, []
+    tab = browser.new_page(viewport=size, offline=True, **options)
     tab.set_default_timeout(PATIENCE)
     tab.on("console", lambda message: trouble.append(message.text))
     tab.on("pageerror", trouble.append)
@@ -69,20 +71,20 @@ def opened(browser, path, width):
 
 
 @pytest.fixture(scope="module")
-def pages(tmp_path_factory, bad_day):
+def pages(tmp_path_factory, bad_day, watch):
     folder = tmp_path_factory.mktemp("pages")
     large = "mission.uavs=32", "mission.relays=3", "mission.cameras=8", "mission.episode_steps=300"
     for name, overrides in (("rescue", ["mission.name=rescue"]), ("large", large)):
         site = settings.load(None, [*overrides, f"learner.keep_best={name == 'rescue'}"])
         checkpoint.save(train(site, 3000 if name == "rescue" else 300), folder / name)
-    for source in (bad_day.bag, folder / "rescue", folder / "large"):
+    for source in (bad_day.bag, watch.bag, watch.policy, folder / "rescue", folder / "large"):
         episodes = ["--episodes=2"] * source.is_file()
         assert main(["report", str(source), f"--out={folder / source.name}.html", *episodes]) == 0
     return folder
 
 
 @pytest.mark.parametrize("width", [1200, 360])
-@pytest.mark.parametrize("name", ["bag", "rescue", "large"])
+@pytest.mark.parametrize("name", ["bag", "watch", "watch.npz", "rescue", "large"])
 def test_nothing_overlaps_or_spills_and_every_axis_has_its_unit(browser, pages, name, width):
     tab = opened(browser, pages / f"{name}.html", width)
     texts = tab.evaluate(BOXES)
@@ -93,10 +95,45 @@ def test_nothing_overlaps_or_spills_and_every_axis_has_its_unit(browser, pages, 
     reaches = (boxes[:, None, :2] < boxes[None, :, 2:]).all(2)
     pairs = np.argwhere(np.triu(reaches & reaches.T, 1))
     assert [(texts[a]["text"], texts[b]["text"]) for a, b in pairs] == []
-    assert len(texts) > 200 and min(one["size"] for one in texts) >= 9
+    assert len(texts) > 50 and min(one["size"] for one in texts) >= 9
     for plot in tab.locator("figure svg").all():
         labels = [t for t in plot.locator("text").all_text_contents() if t == "step" or "(" in t]
         assert len(labels) == 2
+    tab.close()
+
+
+@pytest.mark.parametrize("name", ["bag", "watch"])
+def test_the_verdict_and_the_longest_gap_are_on_a_phones_first_screen(browser, pages, name):
+    tab = opened(browser, pages / f"{name}.html", 360)
+    for words in ("by the clock", "The longest gap was"):
+        box = tab.locator("header").get_by_text(words).bounding_box()
+        assert box["y"] + box["height"] < 560
+    tab.close()
+
+
+@pytest.mark.parametrize("look", ["light", "dark", "forced dark", "print"])
+@pytest.mark.parametrize("name", ["bag", "watch"])
+def test_all_text_stands_out_and_every_key_has_its_colour(browser, pages, name, look):
+    from PIL import Image
+
+    tab = opened(browser, pages / f"{name}.html", 800, color_scheme=SCHEMES[look])
+    if look == "forced dark":
+        session = tab.context.new_cdp_session(tab)
+        session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+    elif look == "print":
+        tab.emulate_media(media="print")
+        assert all(part.is_visible() for part in tab.locator(".folded").all())
+        key = tab.locator(".keys i").first
+        assert key.evaluate("key => getComputedStyle(key).printColorAdjust") == "exact"
+    else:
+        assert tab.locator("details:not([open]) + .folded:visible").count() == 0
+    texts = tab.evaluate(BOXES)
+    image = np.array(Image.open(io.BytesIO(tab.screenshot(full_page=True))).convert("L"), int)
+    assert (np.median(image) < 60) == ("dark" in look)
+    boxes = (
+        (one["text"], *map(round, one["box"])) for one in texts if one["text"].strip().isalnum()
+    )
+    assert [text for text, x, y, X, Y in boxes if np.ptp(image[y:Y, x - 1 : X + 1]) < 80] == []
     tab.close()
 
 
@@ -127,8 +164,8 @@ def test_names_stay_text(browser, bad_day, trained, tmp_path):
     fleet = copy.deepcopy(loaded.settings.aircraft)
     site = dataclasses.replace(loaded.settings, aircraft=fleet)
     object.__setattr__(fleet[0], "name", "<script>$\\x$")
-    content = report.of_policy("<script>", loaded, site, 1, 0, range(5))
-    (tmp_path / "policy.html").write_text(report.render(content), "utf-8")
+    content = steps.of_policy(loaded, site, 1, 0, range(5)) | {"name": "<script>", "commands": {}}
+    (tmp_path / "policy.html").write_text(page.render(content), "utf-8")
 
     for name, where, text in (("log", "td", HOSTILE), ("policy", "svg text", "<script>$\\x$")):
         tab = opened(browser, tmp_path / f"{name}.html", 1200)

@@ -1,15 +1,22 @@
 """The report's numbers and its refusals. What it looks like is for the browser's test."""
 
 import html
+import json
 import re
+import shlex
 import shutil
-from itertools import groupby
+from pathlib import Path
 
 import pytest
 
 import flight_logs
 import recordings
+from ifdd_ros import settings
+from ifdd_ros.experiments.train import train
+from ifdd_ros.logs.reading import find_logs, messages, recorded_settings
 from ifdd_ros.policy import checkpoint
+
+CONFIG = Path(__file__).parents[2] / "config"
 
 
 def tiles(page):
@@ -43,19 +50,81 @@ def test_a_policys_numbers_are_those_of_evaluate(cli, trained, tmp_path):
     assert int(cells(page, "gaps")[0][1]) == first["longest_gap"]
 
 
+def commands(page):
+    footer = page.read_text().partition("<footer>")[2]
+    return [shlex.split(html.unescape(text)) for text in re.findall("<code>(.*?)</code>", footer)]
+
+
+def test_a_policys_verdict_is_that_of_compare_on_a_site(cli, tmp_path):
+    policy, page = tmp_path / "a policy.npz", tmp_path / "page.html"
+    checkpoint.save(train(settings.load(CONFIG / "pst-site.yaml"), 5000), policy)
+    report = cli("report", policy, "--out", page, "--episodes", 6, "--seed", 3)
+    ((program, *words),) = commands(page)
+    compared = cli(*words)["policy"]
+    assert (program, words[0]) == ("ifdd-ros", "compare")
+    assert report["gain"]["mean"] == compared["gain_over_rule"]
+    assert report["gain"]["mean"] != report["mean_return"] - report["rule"]["mean_return"]
+    assert "in return on this site" in page.read_text()
+
+
+def test_a_watch_policys_page_is_that_of_compare(cli, watch, tmp_path):
+    report = cli("report", watch.policy, "--out", page := tmp_path / "page.html", "--episodes", 20)
+    assert cli(*commands(page)[0][1:])["policy"].items() <= report.items()
+    assert tiles(page)["coverage"] == f"{report['coverage']:.1%}"
+
+
+def test_a_watch_is_told_by_the_clock_with_all_that_it_rests_on(cli, watch, tmp_path):
+    report, truth = (
+        cli("report", watch.bag, "--out", page := tmp_path / "page.html"),
+        watch.world.truth,
+    )
+    assert report["coverage"] - 0.005 < truth.coverage.share < report["coverage_at_most"] + 0.005
+    header = page.read_text().partition("</header>")[0]
+    assert f"covered for {report['coverage']:.1%}" in header and "The longest gap was" in header
+    assert "Not monitored: the camera of merlin" in header
+    assert [row[5] for row in cells(page, "aircraft")[:2]] == ["0", "not monitored"]
+    assert len(cells(page, "gaps")) == len(report["gaps"]) >= len(truth.coverage.gaps)
+    assert [row[0] for row in cells(page, "outages")] == [o["aircraft"] for o in report["outages"]]
+    assert cells(page, "outages")[0][0] == "hobby"  # It fell, which is graver than a lost link.
+    planned, flown = (f"{one['coverage']:.1%}" for one in (report["planned"], report))
+    assert cells(page, "planned")[0] == ["Covered", planned, flown]
+    assert [cli(*words[1:])["coverage"] for words in commands(page)] == [report["coverage"]] * 2
+    assert "by the clock" in cli("report", watch.bag, "--out", page, "--steps", "1:2", code=2)
+
+
+def test_two_recordings_stay_two_flights(cli, watch, tmp_path):
+    (log,) = find_logs(watch.bag)
+    texts = (c.decode(data).data for _, c, data in messages(log) if c.name.endswith("snapshot"))
+    snapshots = list(map(json.loads, texts))[:400]
+    site, page = recorded_settings(log), tmp_path / "page.html"
+    short = recordings.write(tmp_path / "short", site, snapshots, "snapshot")  # On the same clock.
+    each = [cli("inspect", bag) for bag in (watch.bag, short)]
+    both = cli("report", watch.bag, short, "--out", page)
+    assert len(both["flights"]) == 2 and len(both["gaps"]) == sum(len(one["gaps"]) for one in each)
+    assert both["watched_seconds"] == pytest.approx(sum(one["watched_seconds"] for one in each))
+    assert both["longest_gap_seconds"] == pytest.approx(max(o["longest_gap_seconds"] for o in each))
+
+
+def test_every_outage_is_listed_however_many_with_the_gravest_first(cli, tmp_path):
+    (config := tmp_path / "site.yaml").write_text(flight_logs.MISSION_FILE)
+    flight = [
+        flight_logs.Reading(t, 0, min(t, 400), 0.9, t != 2000, t % 6 > 0, 0, min(t, 40))
+        for t in range(1, 2100)
+    ]
+    log, page = flight_logs.write_csv(tmp_path / "log", flight, True), tmp_path / "page.html"
+    cli("report", log, "--config", config, "--out", page)
+    whys = [row[4] for row in cells(page, "outages")]
+    assert whys.count("its camera has failed") == 349 and whys[0] == "its motor has failed"
+
+
 def test_a_recordings_numbers_are_those_of_inspect_and_of_its_records(cli, bad_day, tmp_path):
     page, records = tmp_path / "page.html", bad_day.records
     report = cli("report", bad_day.bag, "--out", page, "--steps", "15:30")
-    inspected = cli("inspect", bad_day.bag)
-    for key in ("messages", "steps", "transitions", "dropped", "total_reward", "coverage"):
+    inspected, explained = (cli(*words[1:]) for words in commands(page))
+    for key in ("messages", "steps", "transitions", "dropped", "total_reward", "coverage", "gaps"):
         assert report[key] == inspected[key]
-    shown = tiles(page)
-    assert (shown["steps"], shown["coverage"]) == (
-        str(len(records)),
-        f"{inspected['coverage']:.1%}",
-    )
-    gaps = [len(list(run)) for on, run in groupby(r["covered"] for r in records) if not on]
-    assert [int(row[1]) for row in cells(page, "gaps")] == sorted(gaps, reverse=True)[:6]
+    assert explained["recorded"]["step"] == len(records) - 1 == report["steps"] - 1
+    assert tiles(page)["coverage"] == f"{inspected['coverage']:.1%}"
     events = cells(page, "events")
     assert events[0] == ["fallback", "the policy failed or was late, and the rule flew", "1", "20"]
     outs = [

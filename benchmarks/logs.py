@@ -1,7 +1,8 @@
 """Every log format through `inspect` and `replay`, beside its library's plain reading loop.
 
-Figures are the CPU time and peak memory of whole processes. `--huge` runs an MCAP bag of 1 and 10
-million messages instead. Names on the line pick formats, or `views` for `report` and `explain`.
+Figures are the CPU time and peak memory of whole processes, the least of a few runs. Names on the
+line pick formats, `views` for `report` and `explain`, or `watch`; a path times that log. `--huge`
+runs an MCAP bag of 1 and 10 million messages instead.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
+WATCH = Path(__file__).parents[1] / "config" / "site.yaml"
 UAVS, STEP = 4, 150
 SMALL, LARGE = 30_000, 300_000  # Messages; a CSV row counts as four.
 SITE = f"""
@@ -42,11 +44,7 @@ while link.recv_msg():
     pass
 """
 PYULOG = "import pyulog; pyulog.ULog(str(path))"
-CSV = """
-import csv
-for row in csv.DictReader(path.open()):
-    [float(row[name]) for name in ("time", "x", "y", "battery")]
-"""
+PANDAS = "import pandas; pandas.read_csv(path)"
 # The file's ending, the messages that a reading makes, and the peer.
 FORMATS = {
     "mcap": ("", 3, ROSBAGS),
@@ -55,7 +53,7 @@ FORMATS = {
     "ulog": (".ulg", 3, PYULOG),
     "tlog": (".tlog", 2, PYMAVLINK),
     "dataflash": (".bin", 3, PYMAVLINK),
-    "csv": (".csv", 4, CSV),
+    "csv": (".csv", 4, PANDAS),
 }
 
 
@@ -75,13 +73,13 @@ def write_bag(path, kind, flight):
     )
     with writer:
         for reading in flight:
-            if reading[4:] not in templates:
-                templates[reading[4:]] = [
+            if reading[4:6] not in templates:
+                templates[reading[4:6]] = [
                     (name, m.__msgtype__, bytearray(serialize(m, m.__msgtype__)))
                     for name, m in ros_messages(store, reading)
                 ]
             stamp = START * 10**9 + round(reading.time * 1e9)
-            for name, type_name, data in templates[reading[4:]]:
+            for name, type_name, data in templates[reading[4:6]]:
                 struct.pack_into("<iI", data, 4, *divmod(stamp, 10**9))
                 if name == "pose":
                     struct.pack_into("<d", data, 20 - ros1, reading.east)
@@ -115,19 +113,56 @@ def write(folder, kind, count, hertz):
 
 def record(folder, steps):
     """The decisions of a trained policy's flight, repeated up to that many steps."""
-    import fault_missions
     import recordings
+    from fault_missions import Rig
+    from ifdd_ros import settings
     from ifdd_ros.experiments.train import train
     from ifdd_ros.policy import checkpoint
 
-    site, folder = fault_missions.fault_settings(0, "control.decide_seconds=60"), Path(folder)
-    policy = train(site, 10_000)
-    flown = recordings.fly(folder / "flown", site, 100, policy)
+    site, folder = settings.load(None, ["simulation.enabled=true"]), Path(folder)
+    policy, rig, step_seconds = train(site, 10_000), Rig(site), site.control.step_seconds
+    with recordings.Recording(folder / "flown", rig, policy, readings=False) as flown:
+        rig.fly(50 * step_seconds)
     for count in (int(steps) // 10, int(steps)):
-        records = zip(range(count), itertools.cycle(flown))
-        step_seconds = site.control.step_seconds
+        records = zip(range(count), itertools.cycle(flown.records))
         records = [one | {"step": i, "time": i * step_seconds} for i, one in records]
         checkpoint.save(policy, recordings.write(folder / str(count), site, records) / "start.npz")
+
+
+def record_watch(folder, hours):
+    """An hour of config/site.yaml, over and over: as the server's snapshots, and as a tlog."""
+    import flight_logs
+    import recordings
+    from fault_missions import Rig
+    from ifdd_ros import settings
+    from ifdd_ros.logs.reading import find_logs, messages
+    from ifdd_ros.recording.bag_writer import BagWriter
+    from ifdd_ros.recording.recorder import Topic
+
+    folder, site = Path(folder), settings.load(WATCH, ["simulation.enabled=true"])
+    if not (folder / "hour").exists():
+        with recordings.Recording(folder / "hour", rig := Rig(site), readings=False):
+            rig.fly(3000).fleet.order("home")
+            rig.fly(600)
+    (log,) = find_logs(folder / "hour")
+    hour = [json.loads(c.decode(raw).data) for _, c, raw in messages(log) if "snapshot" in c.name]
+    (bag := folder / f"recording {hours}").mkdir()
+    writer = BagWriter(bag, 10**11, log.settings)
+    writer.write([Topic("/policy_server/snapshot", recordings.STRING, "string data", True)], (), 0)
+    for shift in range(0, 3600 * int(hours), 3600):
+        later = (one | {"time": one["time"] + shift} for one in hour)
+        writer.write((), [(0, round(one["time"] * 1e9), json.dumps(one)) for one in later], 0)
+    writer.finish()
+    flight_logs.DATUM = site.places().datum
+    flight = (
+        flight_logs.Reading(one["time"] + shift, uav, east, craft["charge"], True, True, north, up)
+        for shift in range(0, 3600 * int(hours), 3600)
+        for one in hour
+        for uav, craft in enumerate(one["aircraft"])
+        if craft["position_known"]
+        for east, north, up in [craft["position"]]
+    )
+    flight_logs.write_tlog(folder / f"tlog {hours}", flight)
 
 
 def measure(*words):
@@ -139,33 +174,50 @@ def measure(*words):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
 
 
-def ours(*words):
-    seconds, memory, output = measure("-m", "ifdd_ros", *words, "--json")
+def ours(*words, runs=1):
+    seconds, memory, output = min(measure("-m", "ifdd_ros", *words, "--json") for _ in range(runs))
     return seconds, memory, json.loads(output)
 
 
+def library(kind, paths, runs):
+    loop = "import pathlib, sys\nfor path in map(pathlib.Path, sys.argv[1:]):\n "
+    code = loop + FORMATS[kind][2].replace("\n", "\n ")
+    return min(measure("-c", code, *paths) for _ in range(runs))
+
+
 def row(what, *cells):
-    texts = (c if isinstance(c, str) else f"{c[0]:.1f} s {c[1]:4.0f} MB" for c in cells)
-    print(f"{what:<40}" + "".join(f"{text:>16}" for text in texts), flush=True)
+    texts = (c if isinstance(c, str) else f"{c[0]:.2f} s {c[1]:4.0f} MB" for c in cells)
+    print(f"{what:<36}" + "".join(f"{text:>17}" for text in texts), flush=True)
 
 
-def time_format(home, kind, count, hertz, rates=(), beside=True):
-    site = home / "site.yaml"
+def time_format(home, kind, count, hertz, beside=True):
+    site, runs = ("--config", home / "site.yaml"), 3 if count <= SMALL else 1
     with tempfile.TemporaryDirectory() as folder:
         measure(__file__, "--write", folder, kind, count, hertz)  # Or we would pass on its memory.
-        loop = "import pathlib, sys\nfor path in pathlib.Path(sys.argv[1]).iterdir():\n "
-        peer = beside and measure("-c", loop + FORMATS[kind][2].replace("\n", "\n "), folder)
-        for rate in (None, *rates):
-            words = folder, "--config", site, *(("--rate", rate) if rate else ())
-            inspect = ours("inspect", *words)
-            assert inspect[2]["messages"] >= count
-            assert not inspect[2]["damaged"]
-            replay = inspect[2]["transitions"] and ours("replay", *words, "--out", home / "out.npz")
-            what = f"{kind}, {count:,} at {hertz} Hz" + (f", --rate {rate}" if rate else "")
-            ratios = [
-                f"{peer[0] / one[0]:.1f}x" if one and peer else "" for one in (inspect, replay)
-            ]
-            row(what, inspect, replay or "under a step", peer or "", " ".join(ratios))
+        peer = beside and library(kind, list(Path(folder).iterdir()), runs)
+        figures = [ours("inspect", folder, *options, runs=runs) for options in ((), site)]
+        assert all(one[2]["messages"] >= count and not one[2]["damaged"] for one in figures)
+        steps = figures[1][2]["transitions"]
+        figures.append(steps and ours("replay", folder, *site, "--out", home / "out.npz"))
+    ratios = " ".join(f"{peer[0] / one[0]:.1f}x" for one in figures if one and peer)
+    cells = (one or "" for one in (*figures, peer, ratios))
+    row(f"{kind}, {count:,} at {hertz} Hz", *cells)
+
+
+def time_file(path):
+    found = ours("inspect", path, runs=3)
+    peer = library(found[2]["logs"][0]["kind"], [path], 3)
+    row(Path(path).name, found, "", "", peer, f"{peer[0] / found[0]:.1f}x")
+
+
+def time_watch(home):
+    row("", "inspect", "report", "replay")
+    for hours in (1, 8, 80):  # The first compiles, if it must.
+        measure(__file__, "--watch", home, hours)
+        for kind in ("recording", "tlog"):
+            words = home / f"{kind} {hours}", "--config", WATCH, "--set", "learner.steps=50000"
+            page = ours("report", *words, "--out", home / "page.html")
+            row(f"a {kind} of {hours} h", ours("inspect", *words), page, ours("replay", *words))
 
 
 def time_views(home, steps=50_000):
@@ -188,25 +240,31 @@ def main(home, names, huge):
     (home / "first").mkdir()
     measure(__file__, "--write", home / "first", "csv", 3000, 1)
     ours("replay", home / "first", "--config", home / "site.yaml", "--out", home / "out.npz")
-    row("", "inspect", "replay", "the library", "times as fast")
+    row("", "inspect", "with --config", "replay", "the library", "times as fast")
     if huge:
-        time_format(home, "mcap", 10**6, 50, rates=[20])
+        time_format(home, "mcap", 10**6, 50)
         time_format(home, "mcap", 10**7, 50, beside=False)
         return
     for kind in (name for name in names if name in FORMATS):
         time_format(home, kind, SMALL, 5)
         time_format(home, kind, LARGE, 5)
-        time_format(home, kind, LARGE, 50, rates=[20] * (kind == "mcap"))
+        time_format(home, kind, LARGE, 50)
+    for name in names:
+        if Path(name).exists():
+            time_file(name)
+    if "watch" in names:
+        time_watch(home)
     if "views" in names:
         time_views(home)
 
 
 if __name__ == "__main__":
-    if helper := {"--write": write, "--record": record}.get("".join(sys.argv[1:2])):
+    helpers = {"--write": write, "--record": record, "--watch": record_watch}
+    if helper := helpers.get("".join(sys.argv[1:2])):
         helper(*sys.argv[2:])
     else:
         parser = argparse.ArgumentParser(description=__doc__)
-        parser.add_argument("names", nargs="*", default=[*FORMATS, "views"])
+        parser.add_argument("names", nargs="*", default=[*FORMATS, "views", "watch"])
         parser.add_argument("--huge", action="store_true")
         with tempfile.TemporaryDirectory() as name:
             main(Path(name), **vars(parser.parse_args()))

@@ -1,8 +1,6 @@
-"""What the words, the markers and the report cost. Names on the line pick the parts."""
+"""What the words and the markers cost. Names on the line pick the parts."""
 
-import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -14,33 +12,19 @@ from ros_peers import private_ros, ready, running, simulated
 from ifdd_ros import settings
 from ifdd_ros.experiments.train import train
 from ifdd_ros.explain.explainer import Explainer
-from ifdd_ros.logs import reading
 from ifdd_ros.nodes import runtime
 from ifdd_ros.policy import checkpoint, scoring
 from ifdd_ros.policy.frozen import Policy
-from ifdd_ros.recording.bag_writer import BagWriter
-from ifdd_ros.recording.definitions import definition_of
-from ifdd_ros.recording.recorder import Topic
 
 FLEETS = {
     4: [],
     32: ["mission.uavs=32", "mission.relays=2", "mission.cameras=8", "mission.fuel=16"],
 }
-FLOWN, REPEATS = 1000, 100
 SECONDS = 14
 
 
 def row(what, figure, beside=""):
     print(f"{what:<66}{figure:>20}{beside:>20}", flush=True)
-
-
-def command(*words):
-    done = subprocess.run(
-        [sys.executable, "-m", "ifdd_ros", *map(str, words), "--json"], capture_output=True
-    )
-    if done.returncode:
-        raise SystemExit(done.stderr.decode()[-2000:])
-    return json.loads(done.stdout)
 
 
 def words(home):
@@ -105,49 +89,11 @@ def view(home):
         row(key, *(f"{statistics.median(p[side][key] for p in pairs):,.0f}" for side in (0, 1)))
 
 
-def report(home):
-    """A demo's whole recording, telemetry and all, repeated to 100,000 steps."""
-    command("demo", "--steps", FLOWN, "--out", home / "demo")
-    (log,) = reading.find_logs(home / "demo/recording")
-    messages, bag = list(reading.messages(log)), home / "long"
-    channels = {channel: i for i, channel in enumerate(log.channels.values())}
-    topics = [
-        Topic(c.name, c.type_name, definition_of(runtime.message_type(c.type_name)), True)
-        for c in channels
-    ]
-    records = {
-        raw: json.loads(c.decode(raw).data) for _, c, raw in messages if "decisions" in c.name
-    }
-    bag.mkdir()
-    writer = BagWriter(bag, 10**11, log.settings)
-    for repeat in range(REPEATS):
-        later, steps = repeat * (log.last - log.first + 10**9), repeat * len(records)
-        again = {raw: json.dumps(r | {"step": r["step"] + steps}) for raw, r in records.items()}
-        batch = [(channels[c], at + later, again.get(raw, raw)) for at, c, raw in messages]
-        writer.write([] if repeat else topics, batch, 0)
-    writer.finish()
-    (bag / "policy-0.npz").write_bytes((home / "demo/policy.npz").read_bytes())
-    command("report", log.path, "--out", home / "page.html")  # warms the caches
-
-    def timed(*words):
-        began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        result, after = command(*words), resource.getrusage(resource.RUSAGE_CHILDREN)
-        return result, f"{time.perf_counter() - began:.1f} / {sum(after[:2]) - sum(before[:2]):.1f}"
-
-    (page, ours), (_, floor) = (
-        timed("report", bag, "--out", home / "page.html"),
-        timed("inspect", bag),
-    )
-    row("", "report", "inspect")
-    row(f"{page['steps']:,} steps, {page['messages']:,} messages: wall / processor s", ours, floor)
-    row("the page: MB", f"{page['bytes'] / 1e6:.2f}")
-
-
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--words"]:
         time_words(sys.argv[2])
     else:
         with private_ros() as home:
-            for part in (words, view, report):
+            for part in (words, view):
                 if part.__name__ in sys.argv or len(sys.argv) == 1:
                     part(home)

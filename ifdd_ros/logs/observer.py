@@ -9,7 +9,7 @@ from typing import Any
 
 from ifdd_ros.coverage import Place
 from ifdd_ros.logs.mapping import Habits
-from ifdd_ros.logs.moments import FRESH, Standing, Trouble
+from ifdd_ros.logs.moments import Standing, Trouble
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.site import lay_out
@@ -21,6 +21,7 @@ from ifdd_ros.vehicle.reasons import Code, Reason
 
 _QUIET = frozenset({Code.UNHEARD, Code.SILENT, Code.STALE, Code.REJOINING})
 _LOW, _STILL = 2.0, 1.0  # Metres over the ground and m/s: under both, it has landed.
+_SWAPPED = 0.02  # Of a pack, more than it was last seen to fly with.
 _LANDING = 10.0  # Metres over its pad, under which a change of mode is only its landing.
 
 
@@ -119,7 +120,7 @@ class Hindsight:
         if frame.kind is not Kind.TOLD or math.hypot(*reading[:2]) > frame.tolerance:
             return
         place = frame.pads.get("refuel")
-        fresh = pack and (pack.charge or 0) > estimator.gauge.charge + FRESH
+        fresh = pack and (pack.charge or 0) > estimator.gauge.charge + _SWAPPED
         if place and locator.position and (fresh or not self._airborne):
             east, north, up = place if self._airborne else locator.position
             locator.anchor((east - reading[0], north - reading[1], up - reading[2]))

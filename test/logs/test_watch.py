@@ -60,7 +60,7 @@ def day(tmp_path_factory):
         journal = rig.fleet.mission.pilot
         journal.adopt(start, "start.npz")
         assert rig.fleet.order("post", "gate", position=[405, 0, 30]).accepted
-        recording.learner.forecast()  # As the console asks for, at any time.
+        journal.dispatcher.forecast(3600)  # As the console asks for, at any time.
         rig.fly(500)
         assert recording.learner.rollback()
         rig.fly(100)

@@ -15,7 +15,7 @@ from ifdd_ros.cli.main import main
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from true_flights import faulty_site, fly
 
-SECONDS = 1800
+SECONDS = 1200
 
 
 def run(*words):

@@ -188,7 +188,7 @@ def _wind(
 
 
 def _least_wind(legs: Sequence[Sequence[_Leg]], ables: Sequence[Performance]) -> Wind | None:
-    """On a slow leg it flew at its most airspeed. Legs along one line say nothing of a crosswind."""
+    """On a slow leg it flew at its most airspeed. Legs along one line show no crosswind."""
     slow = [
         (*(np.array(leg.track) / math.hypot(*leg.track)), leg.speed, able.airspeed)
         for own, able in zip(legs, ables, strict=True)

@@ -171,5 +171,6 @@ class Hindsight:
         if self._mode.ours or not self._airborne:
             self._was_ours, self._taken = self._mode.ours, False
         elif self._was_ours and position:
-            self._taken |= floor is None or not self._left_pad or position[2] - floor > _LANDING
+            back = floor is not None and self._left_pad and position[2] - floor <= _LANDING
+            self._taken |= not (back or (floor is not None and self._mode.name.endswith("LAND")))
         return self._taken

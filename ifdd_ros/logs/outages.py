@@ -19,6 +19,7 @@ _RANKS = {code: rank for rank, code in enumerate((*_GRAVE, "", *_LESSER))}
 # A swap switches an aircraft off, which shows as these.
 SWITCHED_OFF = {"stale", "silent", "invalid", "rejoining"}
 SWITCHED_OFF |= {"link_lost", "no_position", "no_fix", "blocked"}
+_BLINK_SECONDS = 1.0  # On the ground, as between a fresh pack's charge and its voltage.
 _START_SECONDS = 15.0  # In which a fleet's sources are first heard, one after another.
 _MOTOR, _CAMERA = (Trouble(c.name.lower(), str(c.of())) for c in (Code.MOTOR, Code.CAMERA))
 
@@ -61,7 +62,7 @@ class Outages:
                 outage.end = now
                 if not trouble:
                     outage.ended, self._open[lane] = True, None
-                    if self._was_swap(outage, one) or self._was_start(outage):
+                    if self._was_swap(outage, one) or self._was_trifle(outage):
                         self.found.remove(outage)
                 elif _rank(trouble.code) < _rank(outage.code):
                     outage.code, outage.why = trouble
@@ -75,9 +76,9 @@ class Outages:
     def end_flight(self) -> None:
         self._open, self._charge, self._began = [None, None, None], None, math.inf
 
-    def _was_start(self, outage: Outage) -> bool:
-        early = outage.end - self._began <= _START_SECONDS
-        return early and not outage.in_flight and outage.code in SWITCHED_OFF
+    def _was_trifle(self, outage: Outage) -> bool:
+        early = outage.end - self._began <= _START_SECONDS and outage.code in SWITCHED_OFF
+        return not outage.in_flight and (early or outage.end - outage.start < _BLINK_SECONDS)
 
     def _was_swap(self, outage: Outage, one: Standing) -> bool:
         fresh = self._charge is not None and (one.charge or 0) > self._charge + FRESH

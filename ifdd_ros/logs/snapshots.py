@@ -19,6 +19,7 @@ from ifdd_ros.vehicle.reasons import Code
 TOPIC = "snapshot"
 _SILENCE_SECONDS = 60.0  # With no snapshot for so long, the server was not flying.
 FORESIGHT_SECONDS = 600.0  # Of each forecast that is kept, and so between them.
+_LIFTED = 0.5  # Metres.
 _MAX_TEXT = 400
 _LAYOUT = "name", "position", "radius", "worth", "via"
 # The motor and the camera are read from their own flags.
@@ -32,7 +33,7 @@ def play(
     """`messages` each have a time for the chronicle, that on the log's clock, and a payload."""
     names = [one.name for one in into.settings.aircraft]
     last, posts, heard = math.nan, None, [False] * len(names)
-    foreseen = -math.inf
+    foreseen, floors = -math.inf, [-math.inf] * len(names)
     for now, clock, payload in messages:
         try:
             snapshot = json_in(channel, payload) or {}
@@ -43,6 +44,8 @@ def play(
                     f" {', '.join(names)}: use the mission file that flew it, or --from-telemetry"
                 )
             heard = [was or one["available"] for was, one in zip(heard, aircraft, strict=True)]
+            for index, one in enumerate(aircraft):
+                floors[index] = _settle_take_off(one, floors[index])
             fleet = [_standing(*pair, now - time) for pair in zip(aircraft, heard, strict=True)]
             layout = [[p[key] for key in _LAYOUT] for p in snapshot["posts"]]
             places = _places(layout) if into.settings.posts and layout != posts else None
@@ -82,6 +85,15 @@ def _places(layout: Sequence[Sequence[Any]]) -> list[Place]:
         centre = float(east), float(north), float(up)
         places.append(Place(str(name), centre, float(radius), float(worth), tuple(relays)))
     return places
+
+
+def _settle_take_off(one: dict[str, Any], floor: float) -> float:
+    """The server takes one that spools up to be flying. Gives the height at which it last stood."""
+    up = float(one["position"][2]) if one["position"] else floor
+    if one["phase"] == "take_off" and up < floor + _LIFTED:
+        one["airborne"] = False
+        return floor
+    return -math.inf if one["airborne"] else up
 
 
 def _standing(one: dict[str, Any], heard: bool, shift: float) -> Standing:

@@ -205,7 +205,9 @@ def _posts(fleet: "Fleet") -> Iterator[Post]:
     ]
     for name, (centre, radius) in site.places.items():
         manned = any(at and site.distance(at, name) <= radius for at in working)
-        state = None if site.is_pad(name) else covered.get(name, manned)
+        state = (
+            None if site.is_pad(name) or site.settings.mission.edges else covered.get(name, manned)
+        )
         if post := site.settings.posts.get(name):
             yield Post(
                 name, centre, radius, post.worth, post.via, post.follow, state, since.get(name)

@@ -148,10 +148,9 @@ class Member:
         if self.guarded and estimate.airborne and not view.out:
             seconds = guard.spare(view.pack, view.ways)
             spare = float(max(0, math.floor(seconds))) if seconds < _FEW_SECONDS else None
-        twins = view.out is not None and view.out.code is Code.TWINS
         return Order(
             *(site.digest, goal.place, goal.land, self.launcher.permitted),
-            twins or goal.held_at is not None,
+            goal.held_at is not None,
             self.dodge[0] if self.dodge and estimate.airborne else None,
             spare,
             self.origin,

@@ -48,10 +48,9 @@ class Memory:
             locator = member.estimator.locator
             out = member.availability.grounded or member.estimator.gauge.problem
             memory: dict[str, Any] = {"order": fleet.desk.standing, "out": out and out.record()}
-            doubted, own = (
-                not locator.origin.known or locator.track.shift,
-                locator.frame.kind is Kind.OWN,
-            )
+            own = locator.frame.kind is Kind.OWN
+            silent = own and not locator.readings.fresh(fleet.now)  # it may be switched off
+            doubted = silent or not locator.origin.known or locator.track.shift
             moved = locator.origin.point[:2] != locator.frame.origin[:2]
             if locator.origin.recalled:  # it has not been heard since, so there is nothing new
                 memory |= locator.origin.recalled.memory

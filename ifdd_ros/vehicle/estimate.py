@@ -12,7 +12,7 @@ from ifdd_ros.vehicle.channel import Channel, Part
 from ifdd_ros.vehicle.frame import ZERO
 from ifdd_ros.vehicle.gauge import Gauge
 from ifdd_ros.vehicle.locator import Locator
-from ifdd_ros.vehicle.phase import FLYING, Phase
+from ifdd_ros.vehicle.phase import FLYING, Fault, Phase
 from ifdd_ros.vehicle.readings import BadReading, Battery, Mode
 from ifdd_ros.vehicle.reasons import Code, Reason
 from ifdd_ros.vehicle.wire import REPORT_TOPIC, Report
@@ -105,13 +105,15 @@ class Estimator:
         if on_ground is False and report and report.origin and locator.position is None:
             locator.anchor(report.origin)  # it took off under an earlier server
         locator.update(now, on_ground, on_a_leg, gauge.charge)
+        doubted = report is not None and report.fault is Fault.NO_POSITION
+        locator.doubt_origin(doubted and report is not None and report.origin is None, now)
         airborne = self._is_airborne(on_ground, report)
         if self._battery.received != self._gauged and (pack := self._battery.fresh(now)):
             self._gauged = self._battery.received
             gauge.update(pack, self._gauged, not airborne)
         return Estimate(
             locator.reckoned(now) if airborne else locator.position,
-            locator.problem is None,
+            locator.problem is None and not doubted,  # its node may have seen more than we have
             locator.track.velocity,
             airborne,
             gauge.charge,

@@ -130,6 +130,15 @@ class Locator:
         self.origin.set(origin)
         self.track.shift, self._unlevelled = None, False
 
+    def doubt_origin(self, doubted: bool, now: float) -> None:
+        """Its onboard node has none. If ours has not mended that by now, it saw a reboot."""
+        origin = self.origin
+        if not doubted or self.problem or self.frame.kind not in (Kind.OWN, Kind.SHARED):
+            origin.agreed = now
+        origin.agreed = min(origin.agreed, now)
+        if now - origin.agreed > REBOOT_SECONDS + self.readings.timing.stale_seconds:
+            origin.known = False
+
     def forgive(self) -> None:
         """The operator has parted the two vehicles."""
         self.twins = False

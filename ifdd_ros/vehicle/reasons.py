@@ -36,8 +36,8 @@ class Code(Enum):
     )
     TWINS = (
         ERROR,
-        "two vehicles share this name or system id, and both are held: give each its own, and "
-        "order let_back",
+        "two vehicles share this name or system id, so both land and are held: give each its "
+        "own, and order let_back",
     )
     TWO_SENDERS = ERROR, "{topic} has two publishers, so two vehicles may share this name"
     OFF_PAD = ERROR, "it is on the ground away from its pad"

@@ -247,7 +247,9 @@ def two_vehicles_share_a_name():
     inflict(rig, craft := on_post(rig), "twin")
     assert "share this name" in alarms(rig.fly(10)), "unnoticed"
     index = rig.world.fleet.index(craft)
-    assert rig.fleet.wire[index].hold and rig.fleet.goal(index) is None
+    assert rig.fleet.goal(index) is None
+    del craft.faults["twin"]
+    assert not rig.fly(200).world.fleet[index].body.airborne and craft.pack.charge > 0.2
 
 
 @story("launched", (gauge._Volts, "agree", lambda *_: True))
@@ -296,6 +298,16 @@ def with_no_fix_it_is_switched_on_at_the_wrong_pad():
     assert worst_error(rig, 700) < 30, "misplaced"
     assert "wrong_pad" not in craft.faults
     assert rig.world.truth.sorties == 2  # once it was fetched and placed
+
+
+def test_a_reboot_while_the_server_is_down_is_seen_by_its_onboard_node():
+    rig = flown(watch(1, {"origin": [0, 0, 0]}))
+    inflict(rig, craft := on_post(rig), "wrong_pad")
+    rig.fleet.order("home")
+    rig.fly(200, lambda: not craft.powered).restart(rig.settings, 40)
+    assert worst_error(rig, 30) < 30 and "wrong_pad" not in craft.faults
+    rig.fleet.order("resume")
+    assert worst_error(rig, 220) < 30 and rig.world.truth.sorties == 2
 
 
 def _believes_any(bearings, origin, resting):

@@ -126,7 +126,9 @@ class Steps:
         if after.recalled and not before.recalled:
             return f"{view.name}: {view.recall}"
         parts = zip(("motor", "camera"), before[2:], after[2:], strict=True)
-        failed = " and ".join(part for part, worked, works in parts if worked and not works)
+        failed = " and ".join(
+            part for part, worked, works in parts if works is False and worked is not False
+        )
         if not failed or step.standing != "fly" or self._control.lockstep:
             return ""
         # A fault that changes nobody's command lets the step run on, and be learned.

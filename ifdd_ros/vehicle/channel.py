@@ -151,10 +151,10 @@ class Part(Channel[Health]):
 
     def take(self, value: Health, now: float, lag: float = 0.0) -> None:
         super().take(value, now, lag)
-        if not value.ok:
+        if value.ok is False:
             self._failed_until = max(self._failed_until, self.sent + self._hold_seconds)
 
-    def works(self, now: float) -> bool:
+    def works(self, now: float) -> bool | None:
         if self.by_age:
             return now <= self.expires
-        return (self.value is None or self.value.ok) and now > self._failed_until
+        return now > self._failed_until and (self.value is None or self.value.ok)

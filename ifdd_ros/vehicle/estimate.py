@@ -12,7 +12,7 @@ from ifdd_ros.vehicle.channel import Channel, Part
 from ifdd_ros.vehicle.frame import ZERO
 from ifdd_ros.vehicle.gauge import Gauge
 from ifdd_ros.vehicle.locator import Locator
-from ifdd_ros.vehicle.phase import FLYING, Fault, Phase
+from ifdd_ros.vehicle.phase import FLYING, Phase
 from ifdd_ros.vehicle.readings import BadReading, Battery, Mode
 from ifdd_ros.vehicle.reasons import Code, Reason
 from ifdd_ros.vehicle.wire import REPORT_TOPIC, Report
@@ -105,8 +105,7 @@ class Estimator:
         if on_ground is False and report and report.origin and locator.position is None:
             locator.anchor(report.origin)  # it took off under an earlier server
         locator.update(now, on_ground, on_a_leg, gauge.charge)
-        doubted = report is not None and report.fault is Fault.NO_POSITION
-        locator.doubt_origin(doubted and report is not None and report.origin is None, now)
+        doubted = locator.weigh(report, now)
         airborne = self._is_airborne(on_ground, report)
         if self._battery.received != self._gauged and (pack := self._battery.fresh(now)):
             self._gauged = self._battery.received

@@ -23,6 +23,10 @@ class FreezeWatch:
         self._moved = self._rested = self._charge = -math.inf
         self._moves = 0
 
+    @property
+    def has_moved(self) -> bool:
+        return self._moved > -math.inf
+
     def is_live(self, reading: Point | None, now: float, on_a_leg: bool, charge: float) -> bool:
         """Take this tick's reading, or None if it has no fresh one."""
         before, resumed, self._silent = self._reading, self._silent, reading is None

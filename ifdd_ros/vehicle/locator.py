@@ -11,9 +11,11 @@ from ifdd_ros.vehicle.channel import Channel
 from ifdd_ros.vehicle.frame import Frame, Kind
 from ifdd_ros.vehicle.freeze import FreezeWatch
 from ifdd_ros.vehicle.origin import Origin
+from ifdd_ros.vehicle.phase import Fault
 from ifdd_ros.vehicle.readings import Fix, Position
 from ifdd_ros.vehicle.reasons import Code, Reason
 from ifdd_ros.vehicle.track import Track
+from ifdd_ros.vehicle.wire import Report
 
 REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
 _APART = 20.0  # metres between a position and a fix that cannot be noise
@@ -130,14 +132,19 @@ class Locator:
         self.origin.set(origin)
         self.track.shift, self._unlevelled = None, False
 
-    def doubt_origin(self, doubted: bool, now: float) -> None:
-        """Its onboard node has none. If ours has not mended that by now, it saw a reboot."""
-        origin = self.origin
-        if not doubted or self.problem or self.frame.kind not in (Kind.OWN, Kind.SHARED):
-            origin.agreed = now
-        origin.agreed = min(origin.agreed, now)
-        if now - origin.agreed > REBOOT_SECONDS + self.readings.timing.stale_seconds:
-            origin.known = False
+    def weigh(self, report: Report | None, now: float) -> bool:
+        """Whether its onboard node doubts the position, or may behind a graver fault."""
+        fault, origin = report and report.fault, self.origin
+        lost = report and fault is Fault.NO_POSITION and report.origin is None
+        if not lost or self.problem or self.frame.kind not in (Kind.OWN, Kind.SHARED):
+            origin.disputed = math.inf
+        else:  # if being told ours does not mend that, it has seen a reboot
+            origin.disputed = min(origin.disputed, now)
+            if now - origin.disputed > REBOOT_SECONDS + self.readings.timing.stale_seconds:
+                origin.known = False
+        if not fault or Fault.NO_POSITION.outranks(fault):
+            return False
+        return fault is Fault.NO_POSITION or not self._freeze.has_moved
 
     def forgive(self) -> None:
         """The operator has parted the two vehicles."""
@@ -160,9 +167,11 @@ class Locator:
         if frame.kind is not Kind.TOLD:
             self._unlevelled |= self.position is None or frame.is_down(self.position)
         origin.restart()
+        # In flight it has moved on from zero before the next reading.
+        near = _APART if leapt and self.problem is None and not on_ground else frame.tolerance
         if self._satellite:
             self._satellite.wanted_since = self.readings.received
-        elif last and math.hypot(*reading) <= frame.tolerance and self._may_restart(last, leapt):
+        elif last and math.hypot(*reading) <= near and self._may_restart(last, leapt):
             origin.known = False
 
     def _may_restart(self, last: Point, leapt: bool) -> bool:

@@ -25,7 +25,7 @@ class Origin:
     def __init__(self, frame: Frame) -> None:
         self.point = frame.origin
         self.known = frame.kind not in (Kind.OWN, Kind.MEASURED)
-        self.agreed = math.inf  # when its onboard node last had no doubt of it
+        self.disputed = math.inf  # since when its onboard node has had none
         self.recalled: Recalled | None = None
         self._tolerance, self._least = frame.tolerance, _STEP * frame.tolerance
         self._mean = list(frame.origin)

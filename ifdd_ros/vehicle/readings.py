@@ -24,7 +24,7 @@ class Fix(NamedTuple):
 
 class Health(NamedTuple):
     part: str  # motor or camera
-    ok: bool
+    ok: bool | None  # None if its node says that nothing reports on it
 
 
 class Mode(NamedTuple):

@@ -134,6 +134,8 @@ def health_reader(
     def judge(found: list[Any]) -> Health | None:
         if not found:
             return None
+        if all(getattr(status, "message", "") == "not reported" for status in found):
+            return Health(part, None)
         if source.keys:
             said = (v.value for status in found for v in status.values if v.key in source.keys)
             return health[all(value.lower() in ("ok", "true") for value in said)]

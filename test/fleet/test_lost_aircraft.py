@@ -249,7 +249,8 @@ def two_vehicles_share_a_name():
     index = rig.world.fleet.index(craft)
     assert rig.fleet.goal(index) is None
     del craft.faults["twin"]
-    assert not rig.fly(200).world.fleet[index].body.airborne and craft.pack.charge > 0.2
+    rig.fly(200, lambda: not craft.body.airborne)
+    assert not craft.body.airborne and craft.pack.charge > 0.2
 
 
 @story("launched", (gauge._Volts, "agree", lambda *_: True))

@@ -205,6 +205,14 @@ def test_the_worst_health_report_wins():
     assert "STALE" in rig.run(0.5).problem()
 
 
+def test_a_part_that_is_not_reported_is_not_said_to_work():
+    rig, (motor, camera) = flying(), health().status
+    camera.message = "not reported"
+    rig.messages["uav1/health"] = Fields(status=[motor, camera])
+    assert rig.tick().state[0][2:] == [1, 1]
+    assert (rig.seen().motor, rig.seen().camera) == (True, None)
+
+
 def test_health_from_a_flag_and_from_a_topics_age():
     rig = flying(motor={"kind": "flag", "topic": "ok"}, camera={"kind": "age", "topic": "info"})
     rig.messages |= {"uav1/ok": Fields(data=True), "uav1/info": Fields()}

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 SPEED = "learner", "pairings", "commands", "ppo", "server", "soak", "views", "logs"
-QUALITY = "policies", "continuous", "online", "replay", "rescue", "gymnasium_tasks"
+QUALITY = "watch", "policies", "continuous", "online", "replay", "rescue", "gymnasium_tasks"
 SAFETY = "faults", "outages"
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 Coverage is in percent, over 400 fresh watches unless a row says otherwise.
 """
 
+import functools
 import json
 import math
 import os
@@ -47,9 +48,10 @@ def percent(watches):
     return float(100 * watches.coverage.mean())
 
 
-def learned(name, *overrides, seeds=SEEDS):
-    runs = (named(name, f"learner.seed={seed}", *overrides) for seed in seeds)
-    return [score(train(settings), settings, WATCHES)["policy"] for settings in runs]
+@functools.cache
+def learned(name, seed, features):
+    settings = named(name, f"learner.seed={seed}", f"learner.features={features}")
+    return score(train(settings), settings, WATCHES)["policy"]
 
 
 def sites():
@@ -62,7 +64,8 @@ def sites():
     for name, (theirs, best, _) in REFERENCE.items():
         settings = named(name)
         free, costly = (percent(by_stopwatch(settings, square_site(settings, c))) for c in (0, 1))
-        stopwatch, flown = percent(by_stopwatch(settings)), learned(name)
+        stopwatch = percent(by_stopwatch(settings))
+        flown = [learned(name, seed, "ifdd_plus") for seed in SEEDS]
         mean = float(np.mean([*map(percent, flown)]))
         gains.append((mean - best + free - costly, mean - best + free - stopwatch))
         short = sum(watches.summary()["under_reserve"] for watches in flown)
@@ -81,8 +84,8 @@ def discovery():
         settings = named(name)
         unlearned = WatchAgent(settings, Site.of(settings))
         promise = watch_scoring.fly(unlearned, GREEDY, WATCHES, 0, "evaluation")
-        kinds = (learned(name, f"learner.features={k}", seeds=[0]) for k in ("fixed", "ifdd_plus"))
-        row(name, percent(by_stopwatch(settings)), percent(promise), *(percent(*k) for k in kinds))
+        kinds = (learned(name, 0, kind) for kind in ("fixed", "ifdd_plus"))
+        row(name, percent(by_stopwatch(settings)), percent(promise), *map(percent, kinds))
 
 
 def random():

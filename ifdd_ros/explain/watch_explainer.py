@@ -3,7 +3,7 @@
 import dataclasses
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
@@ -82,20 +82,43 @@ class _Weighed(NamedTuple):
 class WatchExplainer:
     """It runs uncompiled, on the agent's scratch arrays."""
 
-    def __init__(self, agent: WatchAgent, words: WatchWords) -> None:
+    def __init__(self, agent: WatchAgent, words: WatchWords, wall: float | None = None) -> None:
+        """With `wall`, the seconds since 1970, times are given by the local clock."""
         self._agent, self._words, self._features = agent, words, cast(Graded, agent.features)
-        self._variables = agent.problem.variables
+        self._variables, self._wall = agent.problem.variables, wall
 
     def explain(
-        self, state: State, action: int, instead: str | None = None, wall: float | None = None
-    ) -> Choice:
+        self,
+        made: Sequence[tuple[State, int]],
+        end: State,
+        by_policy: bool,
+        instead: Mapping[str, str] | None = None,
+    ) -> WatchExplanation:
+        """Of choices that were `made` in turn, each a state and an action, and led to `end`."""
+        names, choices = self._words.aircraft, []
+        asked = {
+            names[typed.pick(name, names, "aircraft of this fleet")]: aim
+            for name, aim in (instead or {}).items()
+        }
+        for state, action in made:
+            name = names[orders.parts_of(action)[0]]
+            if by_policy:
+                choices.append(self._choice(state, action, asked.pop(name, None)))
+            else:
+                choices.append(Choice(name, self._weigh(state, action).words))
+        if asked:
+            cause = "has nothing to choose now" if by_policy else "follows the stopwatch"
+            raise InputError(f"--instead: {next(iter(asked))} {cause}")
+        said = [one.words for one in choices] or ["Nobody has a new choice to make"]
+        summary = "; ".join(filter(None, [*said, self._words.waiting(end)]))
+        return WatchExplanation(summary, tuple(choices), "policy" if by_policy else "stopwatch")
+
+    def _choice(self, state: State, action: int, instead: str | None) -> Choice:
         """`instead` is a post, `home` or `wait`, to weigh in place of the next best."""
         allowed = ints(self._agent.problem.options + 1)
         count = orders.options(self._agent.task.site, state, allowed)
-        own = self._weigh(state, action, wall)
-        rivals = (
-            self._weigh(state, one, wall) for one in allowed[:count].tolist() if one != action
-        )
+        own = self._weigh(state, action)
+        rivals = (self._weigh(state, one) for one in allowed[:count].tolist() if one != action)
         others = sorted(rivals, key=lambda one: -one.value)
         name = self._words.aircraft[orders.parts_of(action)[0]]
         shown = tuple(Share(one.words, one.value - own.value) for one in others)
@@ -124,7 +147,7 @@ class WatchExplainer:
             "guard rules it out, or it would add no time on the post"
         )
 
-    def _weigh(self, state: State, action: int, wall: float | None) -> _Weighed:
+    def _weigh(self, state: State, action: int) -> _Weighed:
         task, features, after = self._agent.task, self._features, state.copy()
         phi, theta = Phi.empty(features.most_active + 1), self._agent.learner.weights.theta
         task.foresee(state, action, after)
@@ -136,7 +159,7 @@ class WatchExplainer:
             if reading >= 0:  # single bins, which come first, have no weight
                 key = reading if reading < len(self._variables) else feature
                 shares[key] += float(theta[feature, 0] * share)  # type: ignore[assignment]
-        words = self._words.choice(after, action, wall)
+        words = self._words.choice(after, action, self._wall)
         return _Weighed(action, words, features.readings.copy(), dict(shares))
 
     def _difference(self, own: _Weighed, other: _Weighed) -> list[Share]:

@@ -5,12 +5,13 @@ replays bit for bit. What is trained in the background enters only through `adop
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ifdd_ros import jit
+from ifdd_ros.explain.watch_explainer import WatchExplainer, WatchExplanation
 from ifdd_ros.explain.watch_words import WatchWords
 from ifdd_ros.learning.arrays import State
 from ifdd_ros.learning.protocols import NONE
@@ -82,6 +83,7 @@ class _Choices:
     def __init__(self, aircraft: int) -> None:
         self.said, self.why, self.count = [""] * aircraft, "", 0
         self.action, self.time, self.reward = NONE, 0.0, 0.0
+        self.latest: list[tuple[State, int]] = []  # those of the last update, for `explain`
 
 
 class Dispatcher:
@@ -116,6 +118,7 @@ class Dispatcher:
         """With `wall`, the seconds since 1970, reasons give times by the local clock."""
         self.see(now, fleet)
         said: list[str] = []
+        self._choices.latest = []
         while self.state[ASKED] != NONE and len(said) < _MOST_CHOICES:
             said.append(self._choose(wall))
         if news := [text for text in said if text]:
@@ -156,6 +159,7 @@ class Dispatcher:
         action = command.flyer.step(state, command.behaviour)
         choices.action, choices.time, choices.reward = action, now, 0.0
         choices.count += 1
+        choices.latest.append((state.copy(), action))
         self._obey(self._site, command.flyer.task.stopwatch, state, action, self._ahead)
         aircraft, text = orders.parts_of(action)[0], self._words.choice(state, action, wall)
         known, choices.said[aircraft] = choices.said[aircraft] == text, text
@@ -195,6 +199,14 @@ class Dispatcher:
         source = "policy" if self._command.stored else "stopwatch"
         due = epoch + min(due, now + site.sortie)
         return Plan(tuple(jobs), due, source, self._choices.why, tuple(swaps), self._choices.count)
+
+    def explain(
+        self, instead: Mapping[str, str] | None = None, wall: float | None = None
+    ) -> WatchExplanation:
+        """The choices of the last update. It is slow, so it is for recordings."""
+        explainer = WatchExplainer(self._command.flyer, self._words, wall)
+        by_policy = bool(self._command.stored)
+        return explainer.explain(self._choices.latest, self.state, by_policy, instead)
 
     def forecast(self, seconds: float) -> dict[str, Any]:
         command = self._command

@@ -2,12 +2,12 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ifdd_ros.errors import InputError
 from ifdd_ros.explain import typed
-from ifdd_ros.explain.watch_explainer import Choice, WatchExplainer, WatchExplanation
+from ifdd_ros.explain.watch_explainer import WatchExplainer, WatchExplanation
 from ifdd_ros.explain.watch_words import WatchWords
 from ifdd_ros.learning.arrays import State
 from ifdd_ros.learning.protocols import NONE
@@ -47,8 +47,7 @@ class WatchPolicy:
         """
         state = self._state_of(rows, full_packs)
         with self._acting:
-            for _ in self._choices(state):
-                pass
+            self._choose(state)
         ones = map(fields.row, range(len(self._words.aircraft)))
         booked = ((int(state[one + fields.POST]), state[one + fields.LEAVE]) for one in ones)
         return tuple(
@@ -65,26 +64,10 @@ class WatchPolicy:
         full_packs: int | None = None,
     ) -> WatchExplanation:
         """`instead`, such as {"uav2": "east"}, is weighed in place of that aircraft's next best."""
-        state, words, choices = self._state_of(rows, full_packs), self._words, []
-        asked = {
-            words.aircraft[typed.pick(name, words.aircraft, "aircraft of this fleet")]: aim
-            for name, aim in (instead or {}).items()
-        }
+        state = self._state_of(rows, full_packs)
         with self._acting:
-            explainer = WatchExplainer(self.agent, words)
-            for action in self._choices(state):
-                name = words.aircraft[orders.parts_of(action)[0]]
-                if self.stored:
-                    choices.append(explainer.explain(state, action, asked.pop(name, None)))
-                else:
-                    self.agent.task.foresee(state, action, after := state.copy())
-                    choices.append(Choice(name, words.choice(after, action)))
-        if asked:
-            cause = "has nothing to choose now" if self.stored else "follows the stopwatch"
-            raise InputError(f"--instead: {next(iter(asked))} {cause}")
-        said = filter(None, [*(one.words for one in choices), words.waiting(state)])
-        source = "policy" if self.stored else "stopwatch"
-        return WatchExplanation("; ".join(said) or "Nobody has a choice", tuple(choices), source)
+            made, explainer = self._choose(state), WatchExplainer(self.agent, self._words)
+            return explainer.explain(made, state, bool(self.stored), instead)
 
     def parse(self, words: Sequence[str]) -> tuple[list[tuple[str, float]], int | None]:
         """Rows and full packs, from `[NAME=]PLACE,PERCENT` for each aircraft and `packs=N`."""
@@ -105,16 +88,17 @@ class WatchPolicy:
             raise InputError(f"{name}: its charge in percent must follow the place: {place},60")
         return rows, full_packs
 
-    def _choices(self, state: State) -> Iterator[int]:
-        """Each action that is due, given before it changes `state`."""
-        learner, task = self.agent.learner, self.agent.task
+    def _choose(self, state: State) -> list[tuple[State, int]]:
+        """Make every choice that is due, and give each with the state that it was made in."""
+        learner, task, made = self.agent.learner, self.agent.task, []
         while state[fields.ASKED] != NONE:
             action = task.suggest(state)
             if self.stored:
                 weights = learner.weights.theta
                 action = int(learner.values.greedy(state, learner.next_phi, weights, learner.rng))
-            yield action
+            made.append((state.copy(), action))
             sightings.carry_out(self._site, task.stopwatch, state, action, state.copy())
+        return made
 
     def _state_of(self, rows: Sequence[Any], full_packs: int | None) -> State:
         site, names = self._site, self._words.aircraft

@@ -85,3 +85,10 @@ def test_a_policy_flies_learns_from_each_choice_and_repeats_itself(two_fires):
 def test_the_stopwatch_flies_a_site_that_the_policy_was_not_trained_for(two_fires):
     other = two_fires.settings.overridden(["posts.east.position=[2400, 0, 100]"])
     assert fleet_of(other, two_fires).fly(10).plans[-1].source == "stopwatch"
+
+
+def test_the_last_choices_are_explained_in_the_words_that_were_said(two_fires):
+    fleet = fleet_of(two_fires.settings, two_fires).fly(2)
+    told = fleet.dispatcher.explain()
+    assert told.summary == fleet.plans[-1].why
+    assert min(choice.margin_seconds for choice in told.choices) > -1e-6

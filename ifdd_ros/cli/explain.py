@@ -90,7 +90,8 @@ def _of_state(args: argparse.Namespace, instead: dict[str, str]) -> Explanation 
 
 def _of_step(
     args: argparse.Namespace, instead: dict[str, str]
-) -> tuple[Explanation, dict[str, Any], list[str]]:
+) -> tuple[Explanation | WatchExplanation, dict[str, Any], list[str]]:
+    from ifdd_ros.experiments import watch_hindsight
     from ifdd_ros.experiments.hindsight import explain_step
     from ifdd_ros.fleet.policies import load_for
     from ifdd_ros.policy.frozen import Policy
@@ -99,6 +100,12 @@ def _of_step(
         raise InputError("--step goes with a log; a policy takes --state")
     logs = log_arguments.logs_from(args)
     settings = settings_of_log(args, logs)
+    if settings.posts:
+        if args.policy:
+            raise InputError("--policy: on a watch, replay says what another policy would cover")
+        with log_arguments.mission_from(args, logs, settings) as mission:
+            record, told = watch_hindsight.explain_step(mission, args.step, instead)
+        return told, record, [f"Step {args.step:,}", ""]
     loaded = load_for(Path(args.policy), settings) if args.policy else None
     with log_arguments.mission_from(args, logs, settings) as mission:
         if mission.from_decisions and len(logs) > 1:

@@ -158,9 +158,10 @@ class LoggedMission:
         """The recordings of a watch, in order; none unless every log is one."""
         return [log for log, _ in sorted(self._told[JOURNAL].items(), key=self._began)]
 
-    def journal(self, log: Log) -> Iterator[dict[str, Any]]:
-        """Every call that the server made on its dispatcher."""
-        channel = self._told[JOURNAL][log]
+    def journal(self, log: Log, topic: str = JOURNAL) -> Iterator[dict[str, Any]]:
+        """Every call that the server made on its dispatcher; or its records on another topic."""
+        if (channel := self._told[topic].get(log)) is None:
+            return iter(())
         return (decisions.json_in(channel, payload) or {} for _, payload in self._spool.of(channel))
 
     @property

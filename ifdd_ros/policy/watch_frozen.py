@@ -11,7 +11,7 @@ from ifdd_ros.explain.watch_explainer import WatchExplainer, WatchExplanation
 from ifdd_ros.explain.watch_words import WatchWords
 from ifdd_ros.learning.arrays import State
 from ifdd_ros.learning.protocols import NONE
-from ifdd_ros.missions.watch import crew, orders, packs, rules, sightings
+from ifdd_ros.missions.watch import crew, packs, rules, sightings
 from ifdd_ros.missions.watch import state as fields
 from ifdd_ros.missions.watch.site import AMPLE, Site, stay
 from ifdd_ros.policy.checkpoint import Checkpoint

@@ -161,3 +161,10 @@ def test_logs_with_no_sortie_are_refused(cli, day, tmp_path):
     words = "replay", flight_logs.write_csv(tmp_path / "log", standing), "--config", day.wrong
     assert "no sortie in the logs" in cli(*words, code=2)
     assert "--batch is for PST" in cli(*words, "--batch", code=2)
+
+
+def test_a_step_of_a_recording_is_explained_as_it_was_said(cli, day):
+    told = cli("explain", day.bag, "--step", 0)
+    assert told["choices"] and "for gate" in told["summary"]
+    assert told["choices"][0]["words"] in told["recorded"]["why"]
+    assert "ends with step" in cli("explain", day.bag, "--step", 99999, code=2)

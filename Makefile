@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: browser demo test lint bench
 
 demo: $(VENV)/.ros
-	$(BIN)/ifdd-ros demo
+	$(BIN)/ifdd-ros demo config/relay.yaml --minutes 90 --set learner.steps=100000
 
 test: lint browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

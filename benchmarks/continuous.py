@@ -30,6 +30,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from fault_missions import Rig
 
 SETTLING = 7200  # seconds of flight that a fleet is given to find out
+SITES = [Path(__file__).parents[1] / f"config/{name}.yaml" for name in ("site", "relay", "docks")]
 GAMES = "uavs=4", "uavs=3 motor_failure=0.01 camera_failure=0.02", "uavs=8 cameras=2"
 
 
@@ -174,8 +175,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("run", choices=RUNS)
-    parser.add_argument("sites", nargs="*")
+    parser.add_argument("run", choices=RUNS, nargs="?", default="plan")
+    parser.add_argument("sites", nargs="*", default=SITES)
     parser.add_argument("--watches", type=int, default=4)
     parser.add_argument("--first", type=int, default=0, metavar="SEED")
     parser.add_argument("--tick", type=float, default=2.0, help="seconds; a real one is 0.05")

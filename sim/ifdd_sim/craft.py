@@ -88,6 +88,7 @@ class Craft:
     camera_ok: bool = True
     fallen: bool = False  # it ran dry, or lost its thrust
     parked: float = math.inf  # seconds since its motors stopped
+    by_satellite: bool = False  # its link never uses its estimator's own frame
     zone: int | None = None  # on a mission of zones
     faults: dict[str, Fault] = field(default_factory=dict)
 

@@ -16,8 +16,9 @@ _WEAK = (1.3, 2.0)  # how much faster a weak pack drains
 _HEIGHTS = (25.0, -600.0)  # what it reads on its pad
 OF_THE_PACK = ("weak_pack", "cliff")  # these last until it is changed
 AT_THE_SWAP = ("pack_swap", "false_full", "wrong_pad")  # and these wait for that
+_OF_THE_FRAME = ("height_offset", "position_reset")
 # These happen once, at the first moment that they can.
-_ONCE = ("height_offset", "position_reset", "lost_thrust", "zero_sample", "stray_origin")
+_ONCE = (*_OF_THE_FRAME, "lost_thrust", "zero_sample", "stray_origin")
 
 
 class Faults:
@@ -62,6 +63,8 @@ class Faults:
     def start(self, craft: Craft, kind: str, until: float) -> None:
         if kind in OF_THE_PACK and not craft.faults.keys().isdisjoint(OF_THE_PACK):
             return  # a pack has one ailment
+        if craft.by_satellite and kind in _OF_THE_FRAME:
+            return
         until = math.inf if kind in (*OF_THE_PACK, *AT_THE_SWAP, *_ONCE) else until
         going = craft.faults.get(kind) or Fault(until, self._random.random())
         craft.faults[kind] = going._replace(until=max(until, going.until))

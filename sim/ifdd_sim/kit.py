@@ -51,7 +51,7 @@ def _stand(settings: Settings, air: Airspace, index: int, seed: int) -> Stand:
     located = air.datum and sources.fix.topic and sources.position.frame != "geodetic"
     shared = one.shared_frame or not (located or one.has_own_frame)
     if one.stack == "mavlink":  # its link gives the site's metres
-        shared = simulation.onboard == "builtin"
+        shared = craft.by_satellite = simulation.onboard == "builtin"
     craft.autopilot.origin = one.origin or ((0.0, 0.0, 0.0) if shared else start)
     craft.autopilot.home = pad
     frame = craft.autopilot.origin if shared else None

@@ -82,5 +82,7 @@ if __name__ == "__main__":
     if args.tell is not None:
         sys.exit(tell(args.tell))
     seeds = range(args.first, args.first + args.missions)
-    with contextlib.closing(get_context("spawn").Pool(args.jobs)) as pool:
-        sys.exit(summarise(pool.map(mission, seeds, chunksize=4)))
+    outcomes = []
+    with get_context("spawn").Pool(args.jobs) as pool, contextlib.suppress(KeyboardInterrupt):
+        outcomes.extend(pool.imap(mission, seeds, chunksize=4))  # Ctrl-C sums up those so far
+    sys.exit(summarise(outcomes))

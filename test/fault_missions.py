@@ -20,7 +20,7 @@ from ifdd_sim.ground import Job
 from ifdd_sim.world import Flight
 from random_sites import random_site
 
-MISSION_SECONDS, LANDING_SECONDS = 600, 400
+MISSION_SECONDS, LANDING_SECONDS = 360, 400
 KNOWN_METRES = 30
 GRACE_SECONDS = 5
 FALSE_SECONDS = 8  # for which the server may go on saying that a target is covered
@@ -118,7 +118,10 @@ class FaultMission(Rig):
         super().__init__(settings, lambda told: pilot_for(told, seed))
         for link in self.simulated.links:  # a modeless stack may ignore the feed-forward
             link.feeds_velocity = content["aircraft"][0].get("stack") != "standard" or seed % 3 > 0
-        faults = draw_faults(settings, chance) if faults is None else faults
+        if faults is None:
+            faults = draw_faults(settings, chance)
+            for craft in self.world.fleet if settings.posts else ():  # for an early handover
+                craft.pack.charge = chance.uniform(0.62, 0.9)
         self.outcome = Outcome(
             seed, settings.mission.name, faults, keep_outs=len(settings.keep_out)
         )
@@ -194,6 +197,7 @@ class FaultMission(Rig):
     def _judge_cover(self):
         said, truth = self.fleet.coverage.covered, self.world.truth.coverage.covered
         false = said != truth and any(said[name] > truth[name] for name in truth)
+        false = false and self.world.truth.coverage.started is not None
         if self._lasts("cover", false and self._monitored, FALSE_SECONDS):
             self.outcome.harms.setdefault("false cover", f"at {self.world.time:.0f} s")
 

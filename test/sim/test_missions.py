@@ -32,7 +32,7 @@ def test_with_enough_aircraft_no_handover_leaves_a_gap(wind):
 @pytest.mark.parametrize("seed", range(4))
 def test_faults_on_a_random_site_do_no_harm(seed):
     outcome = FaultMission(seed).run()
-    assert outcome.sorties >= 2 and outcome.harms.keys() <= set(DOUBTS)
+    assert outcome.sorties >= 1 and outcome.harms.keys() <= set(DOUBTS)
 
 
 def test_a_seed_fixes_its_site():

@@ -93,6 +93,8 @@ def _act(craft: Craft, now: float) -> None:
             autopilot.refusal = None if over else "PreArm: compass not healthy"
         elif kind in ("takeover", "failsafe"):  # it is handed back only once it is down
             over &= down
+            if down and not autopilot.firmware.modeless:
+                autopilot.disarm()
             if over:
                 autopilot.set_mode(Mode.GUIDED if autopilot.firmware.modeless else Mode.HOLD)
             elif down:

@@ -169,8 +169,8 @@ class WatchExplainer:
                 if key < 0:
                     words = _PROMISE
                 elif key < len(self._variables):
-                    times = (_time(one.readings[key]) for one in (own, other))
-                    words = f"{self._variables[key].name} {', not '.join(times)}"
+                    name = self._variables[key].name
+                    words = _contrast(name, own.readings[key], other.readings[key])
                 else:
                     words = ("" if key in own.shares else "avoids this: ") + self.conjunction(key)
                 shares.append(Share(words, seconds, key if key >= len(self._variables) else None))
@@ -184,13 +184,28 @@ class WatchExplainer:
         for member in row[MEMBERS : MEMBERS + row[LENGTH]]:
             reading = int(np.searchsorted(firsts, member, "right")) - 1
             one, index = self._variables[reading], member - firsts[reading]
-            low, high = (
-                duration(one.low + (index + k) * (one.high - one.low) / one.bins) for k in (0, 1)
-            )
-            ends = {0: f"under {high}", one.bins - 1: f"over {low}"}
-            phrases.append(f"{one.name} {ends.get(index, f'{low} to {high}')}")
+            edges = np.linspace(one.low, one.high, one.bins + 1)
+            unit = 60 if edges[1] - edges[0] > 120 else 1  # rough, where the bins are wide
+            low, high = unit * np.round(edges[index:][:2] / unit)
+            near, far = map(_time, sorted((abs(low), abs(high))))
+            span = f"under {far}" if low * high == 0 else f"{near} to {far}"
+            endless = index == one.bins - 1 or (index == 0 and low < 0)
+            phrases.append(f"{_signed(one.name, low)} {f'over {near}' if endless else span}")
         return listing(phrases)
 
 
+def _signed(name: str, seconds: float) -> str:
+    """The start of a sentence that the size of this reading completes."""
+    if seconds >= 0:
+        return name
+    return name.replace(" is late by", " is early by").replace(" outlasts ", " falls short of ")
+
+
+def _contrast(name: str, own: float, other: float) -> str:
+    first, second = _signed(name, own), _signed(name, other)
+    rather = "not" if first == second else f"where else {second}"
+    return f"{first} {_time(own)}, {rather} {_time(other)}"
+
+
 def _time(seconds: float) -> str:
-    return duration(seconds) if seconds < NEVER / 2 else "ever"
+    return duration(abs(seconds)) if seconds < NEVER / 2 else "ever"

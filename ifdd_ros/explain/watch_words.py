@@ -124,6 +124,8 @@ class WatchWords:
                 if ground.crews
                 else "the aircraft are charging"
             )
+        if READY in phases:
+            return "the ready aircraft are booked for other posts"
         if WAITING in phases:
             return "the crew is busy"
         return "an aircraft is being repaired" if REPAIRING in phases else "no aircraft is ready"

@@ -45,7 +45,7 @@ class _Vehicle:
         self.parameters = Parameters(firmware)
         self._streams = Streams(firmware, exclusive=connection.address.kind == "serial")
         self._audited: tuple[float, list[Finding]] | None = None  # at these volts
-        self._asked_why = self._untroubled = -math.inf
+        self._asked_why = self._untroubled = self._busy = -math.inf
 
     def hear(self, message: Any, now: float) -> Iterator[Reading]:
         if isinstance(message, int):
@@ -65,6 +65,8 @@ class _Vehicle:
                 self._untroubled = pulse.heard
             pulse.beat(message, now)
             self.steering.note_heartbeat()
+            if pulse.armed or self.steering.spent:
+                self._busy = now
         elif kind == mav.MAVLINK_MSG_ID_EXTENDED_SYS_STATE:
             pulse.touch(message, now)
         elif kind == self.firmware.estimator:
@@ -85,10 +87,15 @@ class _Vehicle:
         if not self.pulse.armed or self.parameters.missing:
             hasty = any(finding.blocking for finding in self.audit())
             self.parameters.ask(self.commands, now, hasty)
-        silent = not self.pulse.armed and not self.condition.armable and self.condition.heard > 0
-        if silent and abs(now - self._asked_why) >= _CHECKS_SECONDS:
+        if self._fails_its_checks(now) and abs(now - self._asked_why) >= _CHECKS_SECONDS:
             self._asked_why = now
             self.commands.post(mav.MAV_CMD_RUN_PREARM_CHECKS)
+
+    def _fails_its_checks(self, now: float) -> bool:
+        """Just after a sortie, they do not yet speak of the next."""
+        condition = self.condition
+        heard = now - condition.heard <= SILENCE_SECONDS
+        return heard and not condition.armable and now - self._busy > SILENCE_SECONDS
 
     def audit(self) -> list[Finding]:
         volts = self.condition.most_volts
@@ -110,7 +117,7 @@ class _Vehicle:
         yield from self.audit()
         if not condition.gauged:
             yield Finding(True, "its autopilot does not know the charge of its pack")
-        if not self.pulse.armed and not condition.armable:
+        if self._fails_its_checks(now):
             why = self.commands.texts.since(now - 2 * _CHECKS_SECONDS, "arm", "preflight")
             yield Finding(True, "its autopilot is not ready to arm" + (f": {why}" if why else ""))
         if not navigation.is_known(now):

@@ -45,6 +45,11 @@ class Steering:
         firmware, mode = self._firmware, self._pulse.mode
         return mode == firmware.guided or (mode == firmware.land and self._landing)
 
+    @property
+    def spent(self) -> bool:
+        """PX4 judges whether it can arm in the mode that it is in, and a sortie ends in these."""
+        return self._firmware is PX4 and self._pulse.mode in (PX4.guided, PX4.land, PX4.home)
+
     def refusal(self, now: float) -> str:
         if self._action is Action.ARM and self._entered and not self.ours:
             return f"its mode was changed to {self._firmware.mode_name(self._pulse.mode)}"
@@ -109,9 +114,7 @@ class Steering:
             self._change_mode(f"enter {name}", firmware.guided, now)
 
     def _park(self, now: float, by_crew: bool) -> None:
-        """PX4 judges whether it can arm in the mode that it is in, and in these it never can."""
-        spent = self._firmware is PX4 and self._pulse.mode in (PX4.guided, PX4.land, PX4.home)
-        if spent and not self._pulse.armed and not by_crew:
+        if self.spent and not self._pulse.armed and not by_crew:
             self._change_mode("enter Hold", PX4_HOLD, now)
 
     def _settles(self, now: float) -> bool:

@@ -133,7 +133,7 @@ class Radio:
 
     def __init__(self, port, tlog=None):
         self.cut = set()  # the aircraft that are out of range
-        self.sent = []  # by the ground, each with the time as `sent`
+        self.sent = []  # by the ground, each with when it was `sent` and who was `armed`
         self.watch = lambda command: None  # sees each command before the aircraft does
         self.bytes_up = self.bytes_down = 0
         self.port, self._parser, self._tlog = port, parser(), tlog
@@ -144,8 +144,9 @@ class Radio:
         while data := self.port.read():
             self.bytes_up += len(data)
             heard += self._parser.parse_buffer(data) or ()
+        armed = [vehicle.truth.armed for vehicle in vehicles] if heard else []
         for message in heard:
-            message.sent = now
+            message.sent, message.armed = now, armed
             if message.get_type() == "COMMAND_LONG":
                 self.watch(message)
         self.sent += heard

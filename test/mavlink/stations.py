@@ -11,6 +11,7 @@ import psutil
 
 from ifdd_ros import links, settings
 from ifdd_ros.fleet.core import Fleet
+from ifdd_ros.policy.dispatcher import Dispatcher
 from ifdd_ros.vehicle.onboard import Onboard
 from ifdd_ros.vehicle.wire import Order, Report, digest
 from mavlink.field import SITL
@@ -86,7 +87,7 @@ class InProcess(Links):
 
     def step(self, now):
         if not self._fleet and now >= self._server_back:
-            self._fleet = Fleet(self.settings)
+            self._fleet = Fleet(self.settings, Dispatcher(self.settings, retrains=False))
         super().step(now)
         if self._fleet:
             self._fleet.tick(now)

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 pytest.importorskip("pymavlink")
@@ -10,8 +8,6 @@ def field(tmp_path, monkeypatch):
     """Makes a `Field`, and closes it."""
     from mavlink.field import Field
 
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + os.getpid() % 100))
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     made = []
 

@@ -1,7 +1,8 @@
 """A flying field: three aircraft behind one radio, a crew, and a judge who sees the truth.
 
 With IFDD_SITL set to three connections, the aircraft are those SITLs and the ground station is
-`ifdd-ros fly`. IFDD_SITL_LOGS then names a folder for a tlog and the figures.
+`ifdd-ros fly`. IFDD_SITL_LOGS then names a folder for the tlog, the recording, the truth and
+the figures.
 """
 
 import itertools
@@ -24,8 +25,8 @@ from mavlink.vehicles import Simulated, Sitl, parser
 
 SITL = os.environ.get("IFDD_SITL", "").split()
 NAMES = "uav1", "uav2", "uav3"
-POST, RADIUS = (250.0, 10.0, 30.0), 25.0
-CRUISE, RESERVE, PACK_SECONDS, SWAP_SECONDS = 8.0, 0.2, 450.0, 20.0
+POST, RADIUS = (150.0, 10.0, 20.0), 25.0
+CRUISE, RESERVE, PACK_SECONDS, SWAP_SECONDS = 8.0, 0.2, 270.0, 20.0
 
 
 def free_port(kind=socket.SOCK_DGRAM):
@@ -74,12 +75,14 @@ class Judge:
         self.closest = math.inf
         self.started = self.gap_since = None
         self.covered = self.now = 0.0
-        self.on_post = set()
+        self.on_post, self.track = set(), []
         self._pads, self._aloft = pads, {}
 
     def see(self, now, truths):
         seconds, self.now = now - self.now, now
         self.covered += seconds * bool(self.on_post)
+        if int(2 * now) != int(2 * (now - seconds)):
+            self.track.append((now, truths))
         for index, truth in enumerate(truths):
             self._follow(index, truth)
         for a, b in itertools.combinations(truths, 2):
@@ -181,6 +184,8 @@ class Field:
         self._logs = SITL and logs and Path(logs)
         self.config = (self._logs or folder) / "site.yaml"
         written = self._start_sitl(port) if SITL else mission(f"udpin:127.0.0.1:{port}")
+        if self._logs:
+            written["control"]["recording"] = str(self._logs.resolve() / "recording")
         for section, values in (changes or {}).items():
             written[section] = written.get(section, {}) | values
         self.config.write_text(json.dumps(written, indent=1))
@@ -277,6 +282,12 @@ class Field:
         self.radio.port.close()
         if self._logs:
             self._tlog.close()
+            rows = ["seconds,aircraft,east,north,up,armed,charge"] + [
+                f"{now:.2f},{name},{x:.2f},{y:.2f},{z:.2f},{armed:d},{charge:.2f}"
+                for now, truths in self.judge.track
+                for name, ((x, y, z), _, armed, charge) in zip(NAMES, truths, strict=True)
+            ]
+            (self._logs / "truth.csv").write_text("\n".join(rows))
             seconds = self.now or 1
             figures = (self.figures or self.judge.figures()) | {
                 "check_asked": self.asked,

@@ -13,8 +13,10 @@ from ifdd_ros.nodes import access
 from mavlink.field import NAMES, SITL, free_port, mission
 from mavlink.stations import Fly
 
-pytest.importorskip("rclpy")
-pytestmark = pytest.mark.skipif(bool(SITL), reason="the scenarios run `fly` on a SITL")
+pytestmark = [
+    pytest.mark.skipif(bool(SITL), reason="the scenarios run `fly` on a SITL"),
+    pytest.mark.usefixtures("private_domain"),
+]
 
 
 def addresses(process):
@@ -27,7 +29,7 @@ def run(tmp_path, written, *words, **environment):
     config.write_text(json.dumps(written))
     return subprocess.run(
         [sys.executable, "-m", "ifdd_ros", words[0], config, *words[1:]],
-        env=os.environ | {"XDG_STATE_HOME": str(tmp_path), "ROS_DOMAIN_ID": "101"} | environment,
+        env=os.environ | {"XDG_STATE_HOME": str(tmp_path)} | environment,
         capture_output=True,
         text=True,
         timeout=120,
@@ -104,8 +106,7 @@ def test_a_node_started_by_hand_is_bound_to_loopback_too(tmp_path):
     config = tmp_path / "site.yaml"
     config.write_text(json.dumps(mission(f"udpin:127.0.0.1:{free_port()}")))
     words = [sys.executable, "-m", "ifdd_ros", "onboard", config, *NAMES]
-    usual = os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": "101"}
-    with subprocess.Popen(words, env=usual, stderr=subprocess.PIPE, text=True) as node:
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as node:
         try:
             assert any("uav3: " in line for line in node.stderr)
             assert addresses(psutil.Process(node.pid)) == {"127.0.0.1"}

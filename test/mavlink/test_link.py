@@ -255,7 +255,7 @@ def test_a_link_that_is_stopped_sends_its_aircraft_home(field, firmware):
     field.station.close()
     field.station = None
     field.run(20)
-    assert field.vehicles[0].truth.position[0] < 150
+    assert field.vehicles[0].truth.position[0] < 60
 
 
 def test_two_autopilots_with_one_system_id_are_named_and_not_believed():

@@ -38,7 +38,7 @@ class Republished:
     """A link that does not speak ROS, with its readings put out on the standard topics."""
 
     def __init__(self, direct: link.Link, aircraft: Aircraft, port: Port) -> None:
-        self._direct, self._port, self._name = direct, port, aircraft.name
+        self.direct, self._port, self._name = direct, port, aircraft.name
         self._pose, self._fix, self._battery, self._health = (
             port.publisher(aircraft.topic(topic), type)
             for topic, type in (
@@ -49,22 +49,25 @@ class Republished:
             )
         )
         self._works: dict[str, bool | None] = {"motor": None, "camera": None}
+        self._readings: list[Reading] = []
 
     @property
     def autopilot(self) -> Autopilot:
-        return self._direct.autopilot
+        return self.direct.autopilot
 
     def read(self, now: float) -> Iterable[Reading]:
-        readings = list(self._direct.read(now))
-        for reading in readings:
-            self._publish(reading, header(self._port.nanoseconds(), "map"))
-        return readings
+        self._readings = list(self.direct.read(now))
+        return self._readings
 
     def send(self, demand: Demand, now: float) -> None:
-        self._direct.send(demand, now)
+        """The aircraft is answered first."""
+        self.direct.send(demand, now)
+        for reading in self._readings:
+            self._publish(reading, header(self._port.nanoseconds(), "map"))
+        self._readings = []
 
     def close(self, farewell: Demand, now: float) -> None:
-        self._direct.close(farewell, now)
+        self.direct.close(farewell, now)
 
     def _publish(self, reading: Reading, stamp: Fields) -> None:
         if isinstance(reading, Position):

@@ -19,7 +19,8 @@ from ifdd_ros import links
 from ifdd_ros.airspace import Airspace
 from ifdd_ros.errors import InputError
 from ifdd_ros.links.ros import RosLink, header
-from ifdd_ros.nodes import access, filling, runtime
+from ifdd_ros.links.standard import Republished
+from ifdd_ros.nodes import access, filling, prompt, runtime
 from ifdd_ros.settings import Settings, stacks
 from ifdd_ros.settings.schema import nearest
 from ifdd_ros.vehicle.onboard import Onboard
@@ -153,15 +154,19 @@ class OnboardNode(Node):
             self.set_parameters([Parameter("use_sim_time", value=True)])
         steady, period = runtime.steady_clock(), 1 / settings.onboard.rate_hz
         self._timing = self.get_clock() if self.get_parameter("use_sim_time").value else steady
+        direct: dict[Any, Callable[[float], None]] = {}
         for name, link in links.open_links(settings, names, self._port).items():
             if isinstance(link, RosLink):
                 self._subscribe(link)
             onboard = Onboard(settings, indices[name], link, period, air)
             self._stations.append(_Station(self, name, onboard))
+            if isinstance(link, Republished) and self._timing is steady:
+                direct[link.direct] = self._stations[-1].tick
             self.get_logger().info(f"{name}: {onboard.describe()}")
         self._diagnose = self._port.publisher("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
         self.create_timer(period, self._tick, clock=self._timing)
         self.create_timer(1.0, self._report, clock=steady)
+        prompt.answer_at_once(self, direct, self.now, settings.onboard.priority)
 
     def now(self) -> float:
         return float(self._timing.now().nanoseconds * 1e-9)

@@ -98,7 +98,7 @@ def ros(settings: Settings, ros_args: Sequence[str] = ()) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def _schedule(policy: int, priority: int) -> None:
+def schedule(policy: int, priority: int) -> None:
     """Real-time scheduling takes a privilege; without it the loop runs as any thread does."""
     with contextlib.suppress(OSError):
         os.sched_setscheduler(0, policy, os.sched_param(priority))
@@ -107,10 +107,10 @@ def _schedule(policy: int, priority: int) -> None:
 def spin(node: Node, until: Callable[[], bool] = lambda: False, priority: int = 0) -> None:
     """With a `priority`, other work on this computer cannot hold the loop up."""
     if priority:
-        _schedule(os.SCHED_FIFO, priority)  # which the executor's timer thread inherits
+        schedule(os.SCHED_FIFO, priority)  # which the executor's timer thread inherits
     executor = make_executor()
     if priority:  # and no later thread or process does
-        _schedule(os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, priority)
+        schedule(os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, priority)
     executor.add_node(node)
     try:
         while not stop.is_set() and not until():

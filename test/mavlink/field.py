@@ -198,6 +198,7 @@ class Field:
         self.radio = Radio(Address("udpout", "127.0.0.1", port).open(), self._tlog)
         self.judge = Judge(self.settings.places().pads)
         self.said = {name: [] for name in NAMES}  # each reason, alarm and task, as it appeared
+        self._standing = set()
         self.station = self._read = self.figures = None
         self._prepare()
         self.station = station(self.config)
@@ -245,20 +246,18 @@ class Field:
         texts = [(one["name"], one["reason"]["text"]) for one in snapshot["aircraft"]]
         texts += [(one["subject"], one["reason"]["text"]) for one in snapshot["alarms"]]
         texts += [(task["aircraft"], task["text"]) for task in snapshot["tasks"]]
-        if self._logs:
-            texts += [(one["name"], f"[{one['phase']}]") for one in snapshot["aircraft"]]
-        for name, text in texts:
-            said = self.said.setdefault(name, [])
-            if text not in (said[-8:] if self._logs else said):
-                said.append(text)
-                if self._logs:
-                    print(f"{self.now:7.1f} {name}: {text}", flush=True)
+        texts += [(one["name"], f"[{one['phase']}]") for one in snapshot["aircraft"]]
+        for name, text in dict.fromkeys(texts):
+            if (name, text) not in self._standing:
+                self.said.setdefault(name, []).append(text)
+                print(f"{self.now:7.1f} {name}: {text}", flush=True)
+        self._standing = set(texts)
 
     def until(self, happened, seconds=600):
         """Gives what `happened` gave."""
         end = self.now + seconds
         while not (outcome := happened()):
-            assert self.step() < end, f"not within {seconds} s: {self.said}"
+            assert self.step() < end, f"not within {seconds} s"
         return outcome
 
     def run(self, seconds):

@@ -68,7 +68,7 @@ class Links:
         return self.reports[index].phase
 
     def kill_link(self):
-        self.links[0]._direct.connection.close()
+        self.links[0].direct.connection.close()
         self._nodes, self._links_back = [], self.now + _RESTART_SECONDS
 
     def close(self):
@@ -135,8 +135,7 @@ class Fly:
                 self._heard["flight"] = self._now
 
             self._node.create_subscription(String, f"{one.name}/flight", hear, latest)
-        if not SITL:
-            self._node.create_subscription(String, f"{one.name}/order", self._hear_order, latest)
+        self._node.create_subscription(String, f"{one.name}/order", self._hear_order, latest)
 
     @staticmethod
     def _command(words):

@@ -238,7 +238,7 @@ def test_a_switch_that_no_heartbeat_has_yet_shown_is_not_overridden(field, firmw
     field.first_in("climb")
     field.run(3)
     link, since = field.station.links[0], field.now
-    field.until(lambda: field.now - link._direct._vehicle.pulse.heard > 0.3)
+    field.until(lambda: field.now - link.direct._vehicle.pulse.heard > 0.3)
     field.vehicles[0].take_over()
     link.send(Demand(Action.LAND), field.now)
     assert link.autopilot.ours

@@ -273,10 +273,11 @@ class SitlVehicle:
     def _tend_pack(self, now):
         """ArduCopter's pack keeps its voltage, and PX4's fills itself as it disarms."""
         self._parked = None if self._armed else self._parked or now
-        if self._parked and self._charge < 0.99 and now - self._parked > self._swap_seconds:
-            self._parked = now
+        fitted = self._parked and now - self._parked > self._swap_seconds - 0.5
+        if fitted and self._charge < 0.99 and self._volts == 12.6 and self.settled:
             self._command(mav.MAV_CMD_BATTERY_RESET, 1, 100)
-        volts = round(11.4 + 1.2 * self._charge, 1)
+            self._charge = 1.0  # until it says otherwise
+        volts = 12.6 if fitted else round(11.4 + 1.2 * self._charge, 1)
         if volts != self._volts:
             self._volts = volts
             self.set("SIM_BATT_VOLTAGE", volts)

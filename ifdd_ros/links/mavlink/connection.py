@@ -1,6 +1,7 @@
 """One MAVLink connection, for all the aircraft on it. It reopens itself for ever."""
 
 import math
+import select
 from collections import deque
 from typing import Any
 
@@ -74,6 +75,14 @@ class Connection:
             self._beat = now
             station = mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, mav.MAV_STATE_ACTIVE, 3
             self.send(mav.MAVLink_heartbeat_message(*station))
+
+    def wait(self, seconds: float) -> bool:
+        """Whether something came in that time. This alone may be called from another thread."""
+        try:
+            port = self._port
+            return bool(select.select([port] if port else [], [], [], seconds)[0])
+        except (OSError, ValueError):  # it was closed meanwhile
+            return False
 
     def _read(self, now: float) -> None:
         for _ in range(_MAX_READS):

@@ -18,6 +18,7 @@ from ifdd_ros.vehicle.link import Autopilot, Demand
 from ifdd_ros.vehicle.readings import Reading
 
 _CHECKS_SECONDS = 5.0  # between asking one that cannot arm for its reasons
+_MEETING_SECONDS = 4.0
 _THRUST_AS_THRUST = 8  # a bit of ArduCopter's GUID_OPTIONS
 _FAILSAFE_WORDS = "failsafe", "battery", "ekf", "lost", "thrust", "fence", "crash", "failure"
 
@@ -36,7 +37,9 @@ class Terms(NamedTuple):
 class _Vehicle:
     """An autopilot that has been heard, and is one that we can fly."""
 
-    def __init__(self, connection: Connection, system: int, firmware: Firmware, terms: Terms):
+    def __init__(
+        self, connection: Connection, system: int, firmware: Firmware, terms: Terms, now: float
+    ) -> None:
         self.firmware, self._needs = firmware, terms.needs
         self.commands = Commands(connection, system)
         self.pulse, self.condition = Pulse(), Condition(terms.by_volts)
@@ -46,6 +49,7 @@ class _Vehicle:
         self._streams = Streams(firmware, exclusive=connection.address.kind == "serial")
         self._audited: tuple[float, list[Finding]] | None = None  # at these volts
         self._asked_why = self._untroubled = self._busy = -math.inf
+        self._met = now
 
     def hear(self, message: Any, now: float) -> Iterator[Reading]:
         if isinstance(message, int):
@@ -81,6 +85,11 @@ class _Vehicle:
             self._audited = None
             options = round(self.parameters.values.get("GUID_OPTIONS", _THRUST_AS_THRUST))
             self.steering.may_level = not options & _THRUST_AS_THRUST
+
+    def is_new(self, now: float) -> bool:
+        """It is parked, and its parameters are on their way, which is no cause for an alarm."""
+        unread = bool(self.parameters.missing) and not self.pulse.armed
+        return unread and now - self._met < _MEETING_SECONDS
 
     def ask(self, now: float) -> None:
         self._streams.ask(self.commands, now)
@@ -166,7 +175,13 @@ class MavlinkLink:
         if vehicle and self._is_heard(vehicle):
             vehicle.ask(now)
         self.autopilot = self._describe(now)
-        return readings
+        return [] if vehicle and vehicle.is_new(now) else readings
+
+    @property
+    def has_new_position(self) -> bool:
+        """Whether the connection holds one for the next `read`."""
+        inbox = self.connection.inboxes.get(self._system or 0, ())
+        return any(isinstance(one, mav.MAVLink_global_position_int_message) for one in inbox)
 
     def _meet(self, heartbeat: Any) -> None:
         firmware = identify(heartbeat.autopilot, heartbeat.type)
@@ -174,7 +189,8 @@ class MavlinkLink:
             self._vehicle = None
             self._stranger = f"system {self._system} is neither an ArduCopter nor a PX4 multirotor"
         elif self._vehicle is None or self._vehicle.firmware is not firmware:
-            self._vehicle = _Vehicle(self.connection, self._system or 0, firmware, self._terms)
+            system = self._system or 0
+            self._vehicle = _Vehicle(self.connection, system, firmware, self._terms, self._now)
 
     def _is_heard(self, vehicle: _Vehicle) -> bool:
         return 0 <= self._now - vehicle.pulse.heard <= SILENCE_SECONDS

@@ -63,6 +63,8 @@ class Port(Protocol):
     def write(self, data: bytes) -> None:
         """What cannot go at once is dropped: a late command is worse than a lost one."""
 
+    def fileno(self) -> int: ...
+
     def close(self) -> None: ...
 
 
@@ -93,10 +95,18 @@ def _bind(made: socket.socket, where: Any) -> None:
         raise
 
 
-class _Stream:
-    def __init__(self, connected: socket.socket) -> None:
-        self._socket = connected
+class _Socket:
+    def __init__(self, made: socket.socket) -> None:
+        self._socket = made
 
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class _Stream(_Socket):
     def read(self) -> bytes:
         try:
             data = self._socket.recv(_CHUNK)
@@ -109,9 +119,6 @@ class _Stream:
     def write(self, data: bytes) -> None:
         with contextlib.suppress(BlockingIOError):
             self._socket.send(data, socket.MSG_NOSIGNAL)
-
-    def close(self) -> None:
-        self._socket.close()
 
 
 class _Listener:
@@ -140,6 +147,9 @@ class _Listener:
             with contextlib.suppress(OSError):  # the next read hangs up
                 self._peer.write(data)
 
+    def fileno(self) -> int:
+        return (self._peer or self._socket).fileno()
+
     def _hang_up(self) -> None:
         if self._peer:
             self._peer.close()
@@ -150,7 +160,7 @@ class _Listener:
         self._socket.close()
 
 
-class _Datagrams:
+class _Datagrams(_Socket):
     """Listening, it answers the last few who wrote to it. It shares its port with nobody."""
 
     def __init__(self, address: Address) -> None:
@@ -178,9 +188,6 @@ class _Datagrams:
             with contextlib.suppress(OSError):  # one unreachable peer must not silence the rest
                 self._socket.sendto(data, peer)
 
-    def close(self) -> None:
-        self._socket.close()
-
 
 class _Serial:
     def __init__(self, address: Address) -> None:
@@ -195,7 +202,10 @@ class _Serial:
 
     def write(self, data: bytes) -> None:
         with contextlib.suppress(BlockingIOError):  # pyserial would wait for room
-            os.write(self._port.fileno(), data)
+            os.write(self.fileno(), data)
+
+    def fileno(self) -> int:
+        return int(self._port.fileno())
 
     def close(self) -> None:
         self._port.close()

@@ -11,9 +11,9 @@ def field(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     made = []
 
-    def make(firmwares, station, **changes):
+    def make(firmwares, station, site=None, **changes):
         firmwares = [firmwares] * 3 if isinstance(firmwares, str) else firmwares
-        made.append(Field(tmp_path, firmwares, station, changes))
+        made.append(Field(tmp_path, firmwares, station, changes, site))
         return made[-1]
 
     yield make

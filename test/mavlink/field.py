@@ -177,20 +177,24 @@ class Radio:
 
 
 class Field:
-    """`station` makes the ground station from the mission file's path."""
+    """`station` makes the ground station from the mission file's path.
 
-    def __init__(self, folder, firmwares, station, changes=None):
-        port, logs = free_port(), os.environ.get("IFDD_SITL_LOGS")
-        self._logs = SITL and logs and Path(logs)
+    Given the `site` of another field, it is the simulator that flies there.
+    """
+
+    def __init__(self, folder, firmwares, station, changes=None, site=None):
+        port, logs, real = free_port(), os.environ.get("IFDD_SITL_LOGS"), SITL and not site
+        self._logs = real and logs and Path(logs)
         self.config = (self._logs or folder) / "site.yaml"
-        written = self._start_sitl(port) if SITL else mission(f"udpin:127.0.0.1:{port}")
+        self.site = self._start_sitl() if real else site or ()
+        written = mission(f"udpin:127.0.0.1:{port}", *self.site)
         if self._logs:
             written["control"]["recording"] = str(self._logs.resolve() / "recording")
         for section, values in (changes or {}).items():
             written[section] = written.get(section, {}) | values
         self.config.write_text(json.dumps(written, indent=1))
         self.settings = settings.load(self.config)
-        if not SITL:
+        if not real:
             self.air = Simulated(self.settings, firmwares)
         self.vehicles = self.air.vehicles
         self.systems = [one.system_id for one in self.settings.aircraft]
@@ -203,7 +207,7 @@ class Field:
         self._prepare()
         self.station = station(self.config)
 
-    def _start_sitl(self, port):
+    def _start_sitl(self):
         self.air = Sitl(SITL, PACK_SECONDS, SWAP_SECONDS)
         vehicles = self.air.vehicles
         datum = Datum(*vehicles[0].place[:2])
@@ -211,7 +215,7 @@ class Field:
             vehicle.datum = datum
         pads = [vehicle.truth.position[:2] for vehicle in vehicles]
         systems = [vehicle.system for vehicle in vehicles]
-        return mission(f"udpin:127.0.0.1:{port}", vehicles[0].place, pads, systems)
+        return vehicles[0].place, pads, systems
 
     def _prepare(self):
         """Do what `check` asks, until it is content."""

@@ -3,6 +3,8 @@
 They fly the simulator's faces, or with IFDD_SITL real firmware under `fly`: see docs/autopilots.md.
 """
 
+from statistics import fmean
+
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
@@ -51,11 +53,16 @@ def landed_on_their_pads(field, metres=2.0):
     return field.judge.landings and all(one.metres <= metres for one in field.judge.landings)
 
 
-def test_handovers_leave_no_gap(start):
-    field = start()
+def keep_watch(field):
     field.until(lambda: field.judge.handovers >= (10 if SITL else 3), 4000)
-    field.run(30)
-    figures = field.figures = field.judge.figures()
+    field.run(10)
+    field.figures = field.judge.figures()
+    return field.figures
+
+
+def test_handovers_leave_no_gap(start, field):
+    make, field = field, start()
+    figures = keep_watch(field)
     if SITL:
         field.station.interrupt()
         field.until(lambda: field.station.process.poll() is not None)
@@ -65,6 +72,12 @@ def test_handovers_leave_no_gap(start):
     assert figures["cruise_speed"] == pytest.approx(CRUISE, rel=0.05)
     assert min(landing.charge for landing in field.judge.landings) > RESERVE
     assert landed_on_their_pads(field) and field.judge.closest >= SEPARATION
+    if SITL:
+        twin = make([vehicle.firmware for vehicle in field.vehicles], InProcess, field.site)
+        simulated = figures["simulator"] = keep_watch(twin)
+        assert simulated["coverage"] == pytest.approx(figures["coverage"], rel=0.03)
+        sorties = [fmean(one["sortie_seconds"][:9]) for one in (simulated, figures)]
+        assert sorties[0] == pytest.approx(sorties[1], rel=0.03)
 
 
 def test_wind(start):

@@ -195,7 +195,8 @@ class Field:
         self.config.write_text(json.dumps(written, indent=1))
         self.settings = settings.load(self.config)
         if not real:
-            self.air = Simulated(self.settings, firmwares)
+            self.air = Simulated(self.settings, firmwares, 0.05 if site else 0.2)
+            self.air.warm_up()
         self.vehicles = self.air.vehicles
         self.systems = [one.system_id for one in self.settings.aircraft]
         self._tlog = self._logs and (self._logs / "watch.tlog").open("wb")

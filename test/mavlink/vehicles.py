@@ -46,6 +46,12 @@ class Simulated:
             )
         ]
 
+    def warm_up(self):
+        """As if they had been switched on a minute ago."""
+        for vehicle in self.vehicles:
+            vehicle.face.step((), self.now)
+            vehicle.face.memory.booted -= 60
+
     def wait(self):
         pass
 

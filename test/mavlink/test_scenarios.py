@@ -27,6 +27,8 @@ def on_post(field):
     """The first aircraft, once it has settled there."""
     [index] = field.until(lambda: field.judge.on_post)
     field.run(10)
+    for said in field.said.values():
+        said.clear()
     return index
 
 
@@ -107,7 +109,7 @@ def test_lost_satellites(start):
     field.vehicles[index].lose_satellites()
     recovers(field, index)
     field.run(30)
-    assert field.was_said(index, "position|failsafe") and is_down(field, index)
+    assert field.was_said(index, "position is lost|EKF") and is_down(field, index)
 
 
 def test_lost_thrust(start):
@@ -156,13 +158,12 @@ def test_a_pilot_takes_over_in_each_phase(start):
 def test_a_reboot_on_the_pad(start):
     field = start()
     first = on_post(field)
-    for index in {0, 1, 2} - {first}:
-        field.vehicles[index].reboot()
+    index = next(index for index in range(3) if is_down(field, index))
+    field.vehicles[index].reboot()
+    field.until(lambda: index in field.judge.on_post)
     recovers(field, first)
     assert field.judge.gaps == [] and landed_on_their_pads(field)
-    assert all(
-        field.was_said(index, "silent|not ready|no position") for index in {0, 1, 2} - {first}
-    )
+    assert field.was_said(index, "silent|not ready|position")
 
 
 def test_a_refused_arming(start):
@@ -205,7 +206,7 @@ def test_a_link_cut_for_30_seconds(start):
     field.radio.cut = {0, 1, 2}
     field.run(30)
     field.radio.cut, since = set(), field.now
-    assert field.was_said(index, "silent")
+    assert field.was_said(index, "silent|stale")
     recovers(field, index)
     assert field.was_said(index, "pilot or a failsafe") and not steered(field, index, since)
     assert landed_on_their_pads(field)

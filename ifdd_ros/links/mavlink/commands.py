@@ -33,10 +33,10 @@ class Texts:
             self._said.append((now, text[:150]))
 
     def since(self, time: float, *words: str) -> str:
-        """The last few, or those of them that hold one of the `words`."""
+        """The last few, or those that hold one of the `words`, in an order that repeats keep."""
         texts = [text.strip() for at, text in self._said if at >= time]
         fitting = [t for t in texts if not words or any(word in t.lower() for word in words)]
-        return "; ".join(list(dict.fromkeys(fitting))[-3:])
+        return "; ".join(sorted(list(dict.fromkeys(reversed(fitting)))[:3]))
 
 
 class Commands:

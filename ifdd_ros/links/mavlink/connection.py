@@ -52,6 +52,7 @@ class Connection:
         self.trouble = ""  # why it is not open
         self.inboxes: dict[int, deque[Any]] = {}  # by system; an int is an unwanted message's id
         self.users = 0  # links
+        self._beats: dict[int, float] = {}  # when each system was last heard
         self._codec = _Codec(self, system, mav.MAV_COMP_ID_MISSIONPLANNER)
         self._codec.robust_parsing = True
         self._port: Port | None = None
@@ -76,6 +77,10 @@ class Connection:
             station = mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, mav.MAV_STATE_ACTIVE, 3
             self.send(mav.MAVLink_heartbeat_message(*station))
 
+    def systems(self, now: float) -> set[int]:
+        """Those whose last heartbeat has come."""
+        return {system for system, at in self._beats.items() if now - at < 1.5 * _HEARTBEAT_SECONDS}
+
     def wait(self, seconds: float) -> bool:
         """Whether something came in that time. This alone may be called from another thread."""
         try:
@@ -90,9 +95,9 @@ class Connection:
                 return
             self._heard, self.trouble = now, ""
             for message in self._codec.parse_buffer(data) or ():
-                self._sort(message)
+                self._sort(message, now)
 
-    def _sort(self, message: Any) -> None:
+    def _sort(self, message: Any, now: float) -> None:
         if isinstance(message, tuple):
             system, message = message
         elif isinstance(message, mav.MAVLink_bad_data):
@@ -101,6 +106,7 @@ class Connection:
             system = message.get_srcSystem()
             if getattr(message, "autopilot", None) not in (None, mav.MAV_AUTOPILOT_INVALID):
                 self.inboxes.setdefault(system, deque(maxlen=_MAX_WAITING))
+                self._beats[system] = now
         if message is not None and system in self.inboxes:
             self.inboxes[system].append(message)
 

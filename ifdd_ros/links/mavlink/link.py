@@ -57,6 +57,7 @@ class _Vehicle:
             return
         kind, pulse = message.get_msgId(), self.pulse
         self._streams.hear(kind, now)
+        pulse.hear(now)
         if kind == mav.MAVLINK_MSG_ID_GLOBAL_POSITION_INT:
             before = self.navigation.rebooted
             yield from self.navigation.read(message, now, pulse.armed)
@@ -83,7 +84,9 @@ class _Vehicle:
             self.steering.poke(now)
         elif kind == mav.MAVLINK_MSG_ID_PARAM_VALUE and self.parameters.hear(message):
             self._audited = None
-            options = round(self.parameters.values.get("GUID_OPTIONS", _THRUST_AS_THRUST))
+            values = self.parameters.values
+            self.steering.patience = values.get("COM_OF_LOSS_T", math.inf)
+            options = round(values.get("GUID_OPTIONS", _THRUST_AS_THRUST))
             self.steering.may_level = not options & _THRUST_AS_THRUST
 
     def is_new(self, now: float) -> bool:
@@ -127,7 +130,7 @@ class _Vehicle:
         if not condition.gauged:
             yield Finding(True, "its autopilot does not know the charge of its pack")
         if self._fails_its_checks(now):
-            why = self.commands.texts.since(now - 2 * _CHECKS_SECONDS, "arm", "preflight")
+            why = self.commands.texts.since(now - 2 * _CHECKS_SECONDS, "prearm", "preflight")
             yield Finding(True, "its autopilot is not ready to arm" + (f": {why}" if why else ""))
         if not navigation.is_known(now):
             yield Finding(True, "its autopilot has no position yet")
@@ -143,6 +146,8 @@ class _Vehicle:
         if not self.pulse.failsafe or self.steering.ours:
             return name
         why = self.commands.texts.since(self._untroubled - 2, *_FAILSAFE_WORDS)
+        if not self.navigation.is_known(self.pulse.spoke):  # PX4's text names no cause
+            why = "; ".join(filter(None, ("its position is lost", why)))
         return f"{name}, by a failsafe" + (f" ({why})" if why else "")
 
 
@@ -219,7 +224,7 @@ class MavlinkLink:
             return f"{connection.address} is not open: {connection.trouble}"
         if self._vehicle is None and self._stranger:
             return self._stranger
-        if others := sorted(connection.inboxes.keys() - {self._system}):
+        if others := sorted(connection.systems(self._now) - {self._system}):
             heard = ", ".join(map(str, others))
             return f"system {self._system} is silent on {connection.address}, which carries {heard}"
         return f"no heartbeat comes on {connection.address}"
@@ -246,7 +251,7 @@ class MavlinkLink:
         )
 
     def send(self, demand: Demand, now: float) -> None:
-        """Setpoints go on while it is silent: the way up may work, and the way down not."""
+        """Setpoints go on for a while after it falls silent: the way up may still work."""
         if vehicle := self._commandable(now):
             vehicle.steering.steer(demand, now, self._terms.by_crew)
 

@@ -13,6 +13,7 @@ from ifdd_ros.vehicle.link import Action, Demand, Setpoint
 
 _FRESH_SECONDS = 0.15  # a heartbeat older than this may hide a pilot's switch
 _POKE_SECONDS = 0.4
+_LONGEST_PAUSE = 0.55  # between two messages, with none lost
 _PRIMING_SECONDS = 0.5  # PX4 enters Offboard only once setpoints flow
 _PRESS_DOWN = 0.0, 0.0, -1.0  # which keeps an armed PX4 idling on its pad
 _MOVING = 1.0  # m/s
@@ -39,6 +40,7 @@ class Steering:
         self._landing = False  # the autopilot's landing is one that we asked for
         self._seen_mode = -1
         self.may_level = False  # it takes an attitude's "thrust" as a rate of climb
+        self.patience = math.inf  # seconds without setpoints, after which it fails safe
 
     @property
     def ours(self) -> bool:
@@ -170,6 +172,9 @@ class Steering:
         return abs(now - self._streamed) >= POSITION_SECONDS * (0.7 if answering else 1.4)
 
     def _stream(self, setpoint: Setpoint, now: float) -> None:
+        if self._pulse.pause(now) > max(_LONGEST_PAUSE, self.patience - 2 * POSITION_SECONDS):
+            self.poke(now, _POKE_SECONDS)  # one setpoint would end a failsafe that began unseen
+            return
         if not self._stream_is_due(now):
             return
         navigation, velocity = self._navigation, setpoint.velocity

@@ -28,9 +28,19 @@ class Pulse:
         self.mode = -1
         self.armed = self.failsafe = False
         self._landed: bool | None = None
-        self._landed_heard = -math.inf
+        self._landed_heard = self.spoke = -math.inf
+        self._longest_pause = 0.0  # since the last heartbeat
+
+    def hear(self, now: float) -> None:
+        """Of any message."""
+        self._longest_pause, self.spoke = self.pause(now), now
+
+    def pause(self, now: float) -> float:
+        """The longest silence since its mode was last heard."""
+        return max(self._longest_pause, now - self.spoke)
 
     def beat(self, message: Any, now: float) -> None:
+        self._longest_pause = 0.0
         self.heard, self.mode = now, message.custom_mode
         self.armed = bool(message.base_mode & mav.MAV_MODE_FLAG_SAFETY_ARMED)
         self.failsafe = message.system_status in (mav.MAV_STATE_CRITICAL, mav.MAV_STATE_EMERGENCY)

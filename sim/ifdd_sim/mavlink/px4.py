@@ -87,8 +87,14 @@ class Px4(Face):
         return heard is not None and self.now - heard < self.parameters["COM_OF_LOSS_T"]
 
     def _aim(self, target: Any) -> None:
-        """A downward velocity alone keeps it idling. Any position spools it up."""
+        """A downward velocity alone keeps it idling. Any position spools it up.
+
+        Any setpoint ends the failsafe that the lack of them began.
+        """
         self.memory.setpoint_heard, pilot = self.now, self.craft.autopilot
+        if self.memory.failsafes == {"Offboard"} and self.memory.mode == _RETURN:
+            self.memory.failsafes.clear()
+            self.switch(_OFFBOARD)
         sinking = target.type_mask & mav.POSITION_TARGET_TYPEMASK_X_IGNORE and target.vz > 0
         if sinking and pilot.state is State.ON_GROUND:
             pilot.target, pilot.quiet = None, 0.0

@@ -20,7 +20,8 @@ from mavlink.vehicles import Simulated
 
 NEEDS = Needs(reserve=0.2, cruise=8.0, climb=1.5, height=30.0)
 GOOD = {
-    "arducopter": ArduCopter.STOCK | {"BATT_FS_LOW_ACT": 2, "FS_GCS_ENABLE": 1},
+    "arducopter": ArduCopter.STOCK
+    | {"BATT_FS_LOW_ACT": 2, "FS_GCS_ENABLE": 1, "WPNAV_ACCEL_Z": 200},
     "px4": Px4.STOCK | {"COM_LOW_BAT_ACT": 3, "COM_OBL_RC_ACT": 3, "COM_OF_LOSS_T": 3},
 }
 FIRMWARE = {"arducopter": ARDUCOPTER, "px4": PX4}
@@ -55,6 +56,7 @@ def test_a_stock_arducopter():
         "BATT_FS_LOW_ACT": 2,
         "BATT_LOW_MAH": 495,  # its 10.5 V would never be reached by a pack of four cells
         "FS_GCS_ENABLE": 1,
+        "WPNAV_ACCEL_Z": 200,
         "WPNAV_SPEED_UP": 300,
         "WPNAV_SPEED_DN": 300,
     }

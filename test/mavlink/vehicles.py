@@ -130,7 +130,7 @@ class Sitl:
         running = [
             seconds
             for seconds, vehicle in zip(passed, self.vehicles, strict=True)
-            if time.monotonic() - vehicle.ticked < 1
+            if seconds or time.monotonic() - vehicle.ticked < 1
         ]
         self.now += sum(running) / max(1, len(running))
 

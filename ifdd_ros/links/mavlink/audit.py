@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from ifdd_ros.airspace.geometry import ACCELERATION
 from ifdd_ros.links.mavlink.connection import GROUND_STATION
 from ifdd_ros.links.mavlink.firmware import ARDUCOPTER, Firmware
 
@@ -30,6 +31,8 @@ _ARDUCOPTER: tuple[Mapping[str, float], ...] = (
     {"WPNAV_SPEED": 100, "WP_SPD": 1},
     {"WPNAV_SPEED_UP": 100, "WP_SPD_UP": 1},
     {"WPNAV_SPEED_DN": 100, "WP_SPD_DN": 1},
+    {"WPNAV_ACCEL": 100, "WP_ACC": 1},
+    {"WPNAV_ACCEL_Z": 100, "WP_ACC_Z": 1},
     {"RTL_ALT": 100, "RTL_ALT_M": 1},
     {"GUID_OPTIONS": 1},  # not judged: the landing reads it
 )
@@ -118,6 +121,10 @@ def _arducopter(values: Values, needs: Needs) -> Iterator[Finding]:
     if values[station := _named(values, "SYSID_MYGCS", "MAV_GCS_SYSID")] != GROUND_STATION:
         why = f"{nothing}, since it waits for another ground station"
         yield _set(why, station, values, GROUND_STATION)
+    for way, beyond in (("", "its corners"), ("_Z", "its layer, or into the ground")):
+        name = _named(values, f"WPNAV_ACCEL{way}", f"WP_ACC{way}")
+        if values[name] < (least := ACCELERATION * _UNITS[name]):
+            yield _set(f"it brakes so gently that it would run past {beyond}", name, values, least)
     limits = [_named(values, f"WPNAV_SPEED{way}", f"WP_SPD{way}") for way in ("", "_UP", "_DN")]
     yield from _flight(values, needs, limits, _named(values, "RTL_ALT", "RTL_ALT_M"))
 

@@ -41,6 +41,8 @@ class ArduCopter(Face):
             "WPNAV_SPEED": 1000,
             "WPNAV_SPEED_UP": 250,
             "WPNAV_SPEED_DN": 150,
+            "WPNAV_ACCEL": 250,
+            "WPNAV_ACCEL_Z": 100,
             "RTL_ALT": 1500,
             "GUID_OPTIONS": 0,
         }
@@ -59,6 +61,7 @@ class ArduCopter(Face):
             "WPNAV_SPEED": 100 * limits.speed,
             "WPNAV_SPEED_UP": 100 * limits.climb,
             "WPNAV_SPEED_DN": 100 * limits.climb,
+            "WPNAV_ACCEL_Z": 200,
         }
 
     def reboot(self) -> None:

@@ -69,6 +69,14 @@ class ArduCopter(Face):
         super().reboot()
         self.craft.sensors.gauge_error = 1 - self.craft.pack.charge
 
+    def switch(self, mode: int) -> None:
+        """GUIDED begins where it is, whatever it was told before."""
+        super().switch(mode)
+        pilot = self.craft.autopilot
+        if mode == _GUIDED and pilot.state is not State.ON_GROUND:
+            (x, y, z), pilot.feed = pilot.local, None
+            pilot.target = x, y, z if self.craft.body.airborne else z - 1
+
     def refusal(self) -> str | None:
         """A battery failsafe stands until a reboot or a BATTERY_RESET."""
         failsafes = sorted(self.memory.failsafes)

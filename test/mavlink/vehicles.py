@@ -290,6 +290,7 @@ class SitlVehicle:
 
     def blow(self, speed):
         if self.firmware == "px4":
+            self.set("SIH_KDV", 0.4)  # with its stock drag, 10 m/s of air is all that it can hold
             self.set("SIH_WIND_N", speed)
         else:
             self.set("SIM_WIND_DIR", 0)

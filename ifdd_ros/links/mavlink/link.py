@@ -44,7 +44,9 @@ class _Vehicle:
         self.commands = Commands(connection, system)
         self.pulse, self.condition = Pulse(), Condition(terms.by_volts)
         self.navigation = Navigation(terms.datum, terms.floor)
-        self.steering = Steering(firmware, self.commands, self.pulse, self.navigation)
+        self.steering = Steering(
+            firmware, self.commands, self.pulse, self.navigation, terms.needs.cruise
+        )
         self.parameters = Parameters(firmware)
         self._streams = Streams(firmware, exclusive=connection.address.kind == "serial")
         self._audited: tuple[float, list[Finding]] | None = None  # at these volts

@@ -19,6 +19,7 @@ _PRESS_DOWN = 0.0, 0.0, -1.0  # which keeps an armed PX4 idling on its pad
 _MOVING = 1.0  # m/s
 _GAIN = 0.5  # per second; low enough for a radio's delay
 _MAX_CORRECTION = 2.0  # m/s
+_CATCHING_UP = 1.03  # of its cruise speed
 _STILL_SECONDS = 5.0  # longer than any pause that LAND makes in the air
 _GENTLE_SINK = 0.35  # 0.5 holds its height, and 0 descends at its limit
 _NO_RATES = 0b111
@@ -30,10 +31,15 @@ class Steering:
     """No mode is changed in flight but from ours, and only right after a heartbeat has said so."""
 
     def __init__(
-        self, firmware: Firmware, commands: Commands, pulse: Pulse, navigation: Navigation
+        self,
+        firmware: Firmware,
+        commands: Commands,
+        pulse: Pulse,
+        navigation: Navigation,
+        cruise: float,
     ) -> None:
         self._firmware, self._commands, self._pulse = firmware, commands, pulse
-        self._navigation = navigation
+        self._navigation, self._cruise = navigation, cruise
         self._action = Action.RELEASE
         self._since = self._streamed = self._poked = -math.inf
         self._entered = False  # our mode, in this launch
@@ -188,7 +194,8 @@ class Steering:
         errors = [setpoint.local[i] - here[i] - navigation.velocity[i] * age for i in range(3)]
         gain = min(_GAIN, _MAX_CORRECTION / max(1e-9, math.hypot(*errors)))
         east, north, up = (v + gain * error for v, error in zip(velocity, errors, strict=True))
-        self._send_target(None, (east, north, up), now)
+        share = min(1.0, _CATCHING_UP * self._cruise / max(1e-9, math.hypot(east, north)))
+        self._send_target(None, (share * east, share * north, up), now)
 
     def _send_target(self, position: Point | None, velocity: Point, now: float) -> None:
         self._streamed, navigation = now, self._navigation

@@ -36,18 +36,6 @@ def bare(config):
             line.mav.heartbeat_send(6, 8, 0, 0, 4)
 
 
-def link(config):
-    """The links and the phases at the node's rate, with no ROS."""
-    from mavlink.stations import Links
-
-    station = Links(config)
-    for index in range(3):
-        station.send(index, "gate")
-    while True:
-        station.step(time.monotonic())
-        time.sleep(0.05 - time.monotonic() % 0.05)
-
-
 class Stopwatch:
     """Stands between the radio and its socket, and times each position until it is answered."""
 
@@ -82,7 +70,7 @@ def measure(field, stopwatch, title, words, seconds):
     with subprocess.Popen([sys.executable, *words], stderr=subprocess.DEVNULL) as child:
         try:
             stopwatch.latencies.clear()
-            field.until(lambda: len(stopwatch.latencies) > 45, 25)
+            field.until(lambda: len(stopwatch.latencies) > 45, 29)
             stopwatch.latencies.clear()
             radio, process = field.radio, psutil.Process(child.pid)
 
@@ -112,7 +100,7 @@ def main(seconds=15.0):
     with tempfile.TemporaryDirectory() as folder:
         field = Field(Path(folder), ["arducopter"] * 3, Links)
         for index, vehicle in enumerate(field.vehicles):
-            vehicle.set("COM_OF_LOSS_T" if vehicle.firmware == "px4" else "FS_GCS_TIMEOUT", 25)
+            vehicle.set("COM_OF_LOSS_T" if vehicle.firmware == "px4" else "FS_GCS_TIMEOUT", 30)
             field.station.send(index, "gate")
         field.until(lambda: len(field.judge.on_post) == 3)
         order = String(data=field.station.orders[0].encode())
@@ -134,7 +122,6 @@ def main(seconds=15.0):
         config = str(field.config)
         for title, words in {
             "bare pymavlink loop": [__file__, "bare", config],
-            "links and phases": [__file__, "link", config],
             "the whole onboard node": ["-m", "ifdd_ros", "onboard", config, *NAMES],
         }.items():
             measure(field, stopwatch, title, words, seconds)
@@ -142,6 +129,6 @@ def main(seconds=15.0):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 3:
-        {"bare": bare, "link": link}[sys.argv[1]](sys.argv[2])
+    if sys.argv[1:2] == ["bare"]:
+        bare(sys.argv[2])
     main(*map(float, sys.argv[1:]))

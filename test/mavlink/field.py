@@ -185,6 +185,8 @@ class Field:
     def __init__(self, folder, firmwares, station, changes=None, site=None):
         port, logs, real = free_port(), os.environ.get("IFDD_SITL_LOGS"), SITL and not site
         self._logs = real and logs and Path(logs)
+        if self._logs:
+            self._logs.mkdir(exist_ok=True)
         self.config = (self._logs or folder) / "site.yaml"
         self.site = self._start_sitl() if real else site or ()
         written = mission(f"udpin:127.0.0.1:{port}", *self.site)

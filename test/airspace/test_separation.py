@@ -422,6 +422,13 @@ def test_rescue_perches_are_clear_of_the_other_s_routes():
     assert closest(everything(air, most=100)) >= 4 - 1e-6
 
 
+def test_a_lane_that_passes_near_another_s_column_is_kept():
+    site = simple(
+        [(0, 0), (30, 0)], (24, 0, 50), onboard={"lanes": {"u0": [0, 0, 0], "u1": [0, 9, 8]}}
+    )
+    assert build(site).station(0, "gate")[:2] == (24, 0)
+
+
 def test_zones_keep_their_lanes_and_layers():
     line = {"relay": (400, 0, 40), "target": (800, 0, 40)}
     air = build(zones(**line, onboard={"layer_spacing": 7}))

@@ -13,6 +13,8 @@ from ifdd_ros.vehicle.flight import Task
 from ifdd_ros.vehicle.link import Action, Autopilot
 from ifdd_ros.vehicle.pace import Pace
 from ifdd_ros.vehicle.phase import FLYING, GROUNDED, Fault, Phase
+from ifdd_ros.vehicle.readings import Battery, Position
+from ifdd_ros.vehicle.reserve import Reserve
 from ifdd_ros.vehicle.sortie import Moment, Sortie
 from onboard_rig import PST, RESCUE, WATCH, load
 
@@ -718,6 +720,28 @@ def test_a_dodge_that_stays_is_flown_without_a_fresh_start_and_ends_in_its_route
 def test_a_node_that_loses_its_position_at_once_waits_as_long_before_it_lands():
     bench = Bench().run(here=at(up=3.2), autopilot=ALOFT)
     assert bench.until(Phase.LAND, here=None) == 5.5
+
+
+@pytest.mark.parametrize(
+    ("charges", "lands", "changes", "drained"),
+    [
+        ([], False, {}, True),
+        ([0.21] * 9, False, {}, False),
+        ([0.2] * 5, False, {}, True),
+        ([0.2] * 5 + [0.21, 0.2], False, {}, True),
+        ([None] * 6 + [0.2], False, {}, True),
+        ([0.2] * 6, False, {"goal": None, "hold": False}, True),
+        ([0.11] * 6, True, {"hold": False}, True),
+        ([0.1] * 6, True, {"hold": False, "dodge": None}, True),
+        ([0.09] * 6, True, {"hold": False, "dodge": None}, True),
+    ],
+)
+def test_five_seconds_at_its_reserve_end_all_but_a_landing(charges, lands, changes, drained):
+    reserve, task = Reserve(0.2), GO._replace(hold=True, dodge=PAD)
+    for now, charge in enumerate(charges, 1):
+        reserve.take([Battery(charge, 15.0), Position(0, 0, 0)], now)
+    assert reserve.limit(task, lands, len(charges)) == task._replace(**changes)
+    assert reserve.drained is drained
 
 
 AUTOPILOTS = st.builds(

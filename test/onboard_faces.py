@@ -283,6 +283,11 @@ class Aerostack(Standard):
 class BareAerostack(Standard):
     typed, pose = False, Standard.setpoint
 
+    def messages(self, news):
+        said = super().messages(news)
+        said["battery"].percentage *= 100
+        return said
+
 
 FACES = {
     "standard": ("standard", Standard),

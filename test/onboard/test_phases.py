@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from ifdd_ros.airspace import Place
+from ifdd_ros.errors import InputError
 from ifdd_ros.vehicle.course import Course
 from ifdd_ros.vehicle.flight import Task
 from ifdd_ros.vehicle.link import Action, Autopilot
@@ -742,6 +743,32 @@ def test_five_seconds_at_its_reserve_end_all_but_a_landing(charges, lands, chang
         reserve.take([Battery(charge, 15.0), Position(0, 0, 0)], now)
     assert reserve.limit(task, lands, len(charges)) == task._replace(**changes)
     assert reserve.drained is drained
+
+
+@pytest.mark.parametrize(("above", "grounded"), [(0.9, False), (1.1, True)])
+def test_only_a_push_of_a_metre_that_does_nothing_shows_the_ground(above, grounded):
+    flight = descending().sortie.flight
+    flight.guidance.stalled, (x, y, z) = 5.0, flight.guidance.point
+    assert flight.is_grounded((x, y, z + above), 4.0) is grounded
+
+
+def test_a_point_may_lie_twice_as_far_off_as_the_farthest_post_and_the_layers_height():
+    course = Bench().course
+    reach = 2 * (math.dist(PAD, (220, 150, 37)) + 25) + 38
+    assert course.height == 30
+    assert course.holds(at(reach - 0.1)) and not course.holds(at(reach + 0.1))
+    fenced = Course(*load(WATCH, "fence.ceiling=60")[:2], 0)
+    assert fenced.holds((0, 0, 59)) and not fenced.holds((0, 0, 61))
+
+
+def test_only_a_watch_takes_posts_and_only_so_many_with_a_radius_each():
+    post, course = Place(at(300, 0, 30), 0.5), Bench().course
+    for posts in {}, {str(k): post for k in range(17)}, {"a": post, "b": post._replace(radius=0)}:
+        with pytest.raises(InputError, match="expected 1 to 16"):
+            course.with_posts(posts)
+    assert course.with_posts({"a": post}).places == {"a": post}
+    with pytest.raises(InputError, match="has zones"):
+        Bench(site=PST).course.with_posts({"a": post})
 
 
 AUTOPILOTS = st.builds(

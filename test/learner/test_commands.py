@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.train import Training
 from ifdd_ros.policy import checkpoint
 
+CONFIG = Path(__file__).parents[2] / "config"
 QUICK = "--steps=20", "--set=learner.keep_best=false"
 
 
@@ -30,6 +32,25 @@ def test_train_then_evaluate_and_compare_agree(cli, tmp_path):
         20_000 * scored["coverage"] - scored["fuel_burnt"]
     )
     assert cli("train", "--resume", out, "--steps", 10, "--out", out)["steps"] == 10
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize("site", ["pst-site.yaml", "site.yaml"])
+def test_after_training_a_server_needs_nothing_more_compiled(site, tmp_path):
+    script = f"""
+from ifdd_ros.cli.main import main
+from ifdd_ros.explain.explainer import Explainer
+from ifdd_ros.jit.backend import _entry_points
+from ifdd_ros.policy import checkpoint, dispatcher, online
+main(["train", {str(CONFIG / site)!r}, "--out=policy.npz", *{QUICK}])
+made, trained = set(_entry_points), checkpoint.load("policy.npz")
+if trained.settings.posts:
+    dispatcher.Dispatcher(trained.settings, trained).close()
+else:
+    Explainer(online.OnlineLearner(trained.settings, trained).agent).compile()
+assert set(_entry_points) == made
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
 
 
 @pytest.mark.bulk

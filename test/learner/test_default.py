@@ -132,6 +132,22 @@ def test_act_names_what_is_wrong_with_a_state(policy, rows, cause):
         policy.act(rows)
 
 
+@pytest.mark.bulk
+def test_a_loaded_policy_answers_before_it_compiles_and_the_same_after(policy, policy_file):
+    script = f"""
+import sys, threading
+from ifdd_ros import Policy
+policy, rows = Policy.load({str(policy_file)!r}), [(0, 10, 1, 1), (2, 6, 1, 0)] * 2
+first = policy.act(rows), policy.agent.value
+assert "numba" not in sys.modules
+while threading.active_count() == 1:
+    policy.act(rows)
+threading.enumerate()[1].join()
+assert "numba" in sys.modules and (policy.act(rows), policy.agent.value) == first
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
 def test_without_numba_or_ros_the_same_source_flies_and_learns(policy, policy_file):
     states = np.random.default_rng(0).integers(0, (4, 11, 2, 2), (30, 4, 4)).tolist()
     script = f"""

@@ -1,7 +1,9 @@
 """What we ask of Numba beyond its documented interface, and the cache of compiled code."""
 
+import itertools
 import subprocess
 import sys
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -35,6 +37,39 @@ def last_of(array, length):
 def test_each_layout_and_type_of_array_gets_its_own_code():
     for array in (np.arange(6), np.arange(6)[::2], np.arange(6) / 2):
         assert jit.compiled(last_of, array, 3)(array, 3) == array[2]
+
+
+class Shelf(NamedTuple):
+    scale: float
+    grid: np.ndarray
+
+    def at(self, row, column=0):
+        return self.scale * self.grid[row, column]
+
+
+class Room(NamedTuple):
+    open: bool
+    shelf: Shelf
+
+
+def move(room, row, column):
+    room.shelf.grid[0, 1] = room.shelf.at(row, column=column) + room.shelf.grid[row][0]
+    return room.shelf.at(0, 1) + room.shelf.at(1) * room.open
+
+
+def test_kernels_share_the_tuples_of_python_and_index_as_it_does():
+    def room():
+        return Room(True, Shelf(0.5, np.arange(6.0).reshape(2, 3)))
+
+    compiled = jit.compiled(move, room(), 0, 0)
+    for row, column in itertools.product(range(-3, 3), range(-4, 4)):
+        ours, plain = room(), room()
+        if -2 <= row < 2 and -3 <= column < 3:
+            assert compiled(ours, row, column) == move(plain, row, column)
+        else:
+            with pytest.raises(IndexError):
+                compiled(ours, row, column)
+        assert (ours.shelf.grid == plain.shelf.grid).all()
 
 
 def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch, capsys):

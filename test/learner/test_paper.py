@@ -54,12 +54,14 @@ def test_matches_algorithms_1_to_3(seed, changes):
 
 
 @examples(max_examples=60, deadline=None, derandomize=True)
-@given(st.randoms(use_true_random=False), st.booleans())
-def test_activation_is_that_of_the_sorted_power_set(random, sparsify):
+@given(st.randoms(use_true_random=False), st.booleans(), st.sampled_from([0, 4, 95]))
+def test_activation_is_that_of_the_sorted_power_set(random, sparsify, words):
     # 126 initial features, so that many share a bit of the trie's filter.
     encoder = Indicators.of([Variable.discrete(str(i), 21) for i in range(6)])
     learner = LearnerSettings(sparsify=sparsify, memory_mb=1)
     features = Conjunctions.of(encoder, learner, weight_bytes=24)
+    # The sieve covers a state until its words run out, and then the trie does.
+    features = features._replace(bits=features.bits._replace(filled=features.bits.filled[:words]))
     states = [np.array([random.choice((0, 1)) for _ in range(6)]) for _ in range(5)]
     phi = Phi.empty(features.most_active + 1)
     for _ in range(40):

@@ -15,7 +15,6 @@ from ifdd_ros.policy import improver, scoring
 from ifdd_ros.policy.agent import Agent
 from ifdd_ros.policy.checkpoint import Checkpoint, continuing, descend
 from ifdd_ros.policy.online import OnlineLearner
-from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.handover import with_handover
 
@@ -88,8 +87,8 @@ def judge(learned: Checkpoint, start: Checkpoint | None, seen: Transitions) -> V
         policies["practised"] = improver.rehearsed(world, before or learned.learner, seed)
     scores = {name: evaluate(world, policy, episodes, seed) for name, policy in policies.items()}
     best = max(scores, key=lambda name: scores[name]["net_return"].mean)
-    gain = Estimate.of(scores[best].samples["net_return"] - scores["before"].samples["net_return"])
-    kept = best if gain.mean > improver.STANDARD_ERRORS * gain.std_error else "before"
+    wins = improver.takes_over(*(scores[name].samples["net_return"] for name in (best, "before")))
+    kept = best if wins else "before"
     notes = dataclasses.replace(learned.notes, observed=totals)
     previous, by_the_file = start.previous if start else {}, {}
     if kept != "before":

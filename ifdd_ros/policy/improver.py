@@ -22,7 +22,7 @@ from ifdd_sim.worlds import start_run
 
 _PRIOR_TRIALS = 50  # the mission file's rates count for as much as this many observations
 _LONGEST_STRETCH = 1.5  # steps
-STANDARD_ERRORS = 3.0  # by which a candidate must win
+_STANDARD_ERRORS = 3.0  # by which a candidate must win
 _REHEARSAL_SHARE = 0.25  # of a whole training run
 _REHEARSAL_VISITS = 100  # × N₀: older evidence than this is discounted, so that weights can move
 
@@ -51,6 +51,12 @@ def as_observed(settings: Settings, observed: Mapping[str, tuple[float, float]])
     return dataclasses.replace(settings, mission=dataclasses.replace(settings.mission, **rates))
 
 
+def takes_over(candidate: Floats, flying: Floats) -> bool:
+    """Whether it clearly beats what flies, by their net returns in episodes with the same luck."""
+    gain = Estimate.of(candidate - flying)
+    return gain.mean > _STANDARD_ERRORS * gain.std_error
+
+
 def better_policy(snapshot: Checkpoint) -> Stored | None:
     """A policy that beats the one in the air, in simulation with the rates observed, if any does.
 
@@ -70,8 +76,7 @@ def better_policy(snapshot: Checkpoint) -> Stored | None:
         )
 
     best = max(candidates, key=lambda stored: float(score(stored, "heats", 1).mean()))
-    gain = Estimate.of(score(best, "final", 2) - score(snapshot.policy, "final", 2))
-    if gain.mean > STANDARD_ERRORS * gain.std_error:
+    if takes_over(score(best, "final", 2), score(snapshot.policy, "final", 2)):
         return Agent(settings, best).dump(learning=False) if best else {}
     return None
 

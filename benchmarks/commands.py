@@ -34,8 +34,11 @@ ifdd_ros.gym.Learner(gymnasium.make('CartPole-v1'), ['learner.keep_best=false'])
 PYTHON = {"Policy.act": ACT, "MissionEnv.step": ENVIRONMENT, "gym.Learner.learn": LEARNER}
 SWEEP = "sweep --preset paper --steps 100000 --grid learner.xi=75,150 --seeds"
 ODD = "--set 'mission={uavs: 7, fuel: 25, relays: 3, cameras: 2}'"
+SITE = shlex.quote(str(Path(__file__).resolve().parents[1] / "config/site.yaml"))
 SMALL = (
     "--help",
+    f"train {SITE} --set learner.steps=10000 --out watch.npz",
+    "evaluate watch.npz",
     "train --steps 10000 --out small.npz",
     "train --preset paper --out paper.npz",
     "train --set mission.name=rescue --steps 50000 --out rescue.npz",
@@ -43,9 +46,12 @@ SMALL = (
     "compare small.npz --episodes 100",
     f"{SWEEP} 2 --out NEW",
     "reproduce figure2 --quick --out NEW",
+    "Policy.act 1",
     *(f"{name} 10000" for name in PYTHON),
 )
 LARGE = (
+    f"train {SITE} --out watch.npz",
+    f"plan {SITE}",
     "train --steps 100000 --out small.npz",
     "train --out large.npz",
     "train --preset paper --steps 5000000 --out paper.npz",
@@ -84,7 +90,7 @@ def measure(line, folder, cache=None):
 
 
 def label(line):
-    return f"`{' '.join(shlex.split(line.partition(' --out')[0]))}`"
+    return f"`{' '.join(shlex.split(line.replace(SITE, 'site.yaml').partition(' --out')[0]))}`"
 
 
 def small(folder):

@@ -79,6 +79,7 @@ def telemetry(index, variant):
     """The first two aircraft are on station and the rest at base, with a sensor's noise."""
     noise, pose = math.sin(variant), PoseStamped()
     pose.pose.position.x = (800.0, 400.0, 0.0)[min(index, 2)] + noise / 10
+    pose.pose.position.z = 40.0 * (index < 2)
     battery = BatteryState(percentage=0.97 + noise / 1000, voltage=16 + noise / 10, present=True)
     health = DiagnosticArray(status=[DiagnosticStatus(name=part) for part in ("motor", "camera")])
     return [serialize_message(message) for message in (battery, pose, health)]

@@ -27,7 +27,7 @@ def tick():
     def trial(node):
         with running("load", 4, 100), node as process:
             settled(process)
-            time.sleep(22)
+            time.sleep(12)
         result = process.result
         return f"{result['tick_p50_us']:.0f} / {result['tick_p99_us']:.0f}", result
 
@@ -37,6 +37,7 @@ def tick():
             simulated("serve", "control.rate_hz=100", f"control.step_seconds={step}")
         )
         row(f"tick, 4 UAVs, {what}: p50 / p99 us", ours, floor)
+        row("  only the ticks that decide: p99 us", f"{result['deciding_tick_p99_us']:.0f}")
         explaining = f"{result['explain_p99_us']:.0f}"
         row("  and its explanation, after the commands have left: p99 us", explaining)
 
@@ -55,7 +56,7 @@ def lockstep():
             trial(simulated("serve", *options)),
             trial(simulated("serve", *options, "control.recording=")),
         )
-        for _ in range(5)
+        for _ in range(3)
     ]
     floor, *ours = np.median(rounds, axis=0)
     for what, times in zip(("recording", "not recording"), ours, strict=True):

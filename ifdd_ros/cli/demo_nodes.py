@@ -32,10 +32,10 @@ class Picture(Protocol):
 
 
 class Child:
-    def __init__(self, words: Sequence[str], folder: Path) -> None:
+    def __init__(self, words: Sequence[str], folder: Path, **options: Any) -> None:
         self._command, self.log = words[0], folder / f"{words[0]}.log"
         with self.log.open("w") as log:
-            self.process = children.start(words, stdout=subprocess.PIPE, stderr=log)
+            self.process = children.start(words, stdout=subprocess.PIPE, stderr=log, **options)
 
     @property
     def last_words(self) -> str:

@@ -1,19 +1,27 @@
 """Whether this computer holds `control.rate_hz`: the real server, against the simulator."""
 
-import dataclasses
 import json
 import os
-import subprocess
-import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
+from ifdd_ros.cli.demo_nodes import Child
 from ifdd_ros.errors import InputError, require
 from ifdd_ros.settings import Settings
 
 _TICKS_A_STEP = 10  # far fewer than in flight, so that decisions weigh on the percentiles
 _PATIENCE = 300  # seconds beyond the trial's own; a first run compiles
+_KIT = (
+    "name",
+    "pad",
+    "endurance_minutes",
+    "cruise_speed",
+    "climb_speed",
+    "max_airspeed",
+    "can_watch",
+)
 
 
 def rate_trial(settings: Settings, seconds: float = 10.0) -> dict[str, Any]:
@@ -22,15 +30,9 @@ def rate_trial(settings: Settings, seconds: float = 10.0) -> dict[str, Any]:
     control = settings.control
     step = max(_TICKS_A_STEP / control.rate_hz, 0.5)
     with tempfile.TemporaryDirectory() as folder:
-        trial = {
-            "mission": dataclasses.asdict(settings.mission),
-            "learner": dataclasses.asdict(settings.learner),
-            "control": {"rate_hz": control.rate_hz, "step_seconds": step, "checkpoint_seconds": 2},
-            "simulation": {"enabled": True, "namespace": f"bench{os.getpid()}"},
-        }
         config = Path(folder, "trial.yaml")
-        config.write_text(json.dumps(trial))
-        summary = _fly(config, max(1, round(seconds / step)), seconds + _PATIENCE)
+        config.write_text(json.dumps(_trial(settings, step, max(1, round(seconds / step)))))
+        summary = _fly(config, seconds + _PATIENCE)
     periods = max(1, summary["ticks"] + summary["missed_deadlines"])
     missed, tick_ms = 100 * summary["missed_deadlines"] / periods, summary["tick_p99_us"] / 1e3
     holds = missed <= control.levels.missed_percent[0] and tick_ms < 1e3 / control.rate_hz
@@ -43,32 +45,34 @@ def rate_trial(settings: Settings, seconds: float = 10.0) -> dict[str, Any]:
     return {"holds": holds, "rate_hz": control.rate_hz, "verdict": verdict} | figures
 
 
-def _fly(config: Path, steps: int, patience: float) -> Any:
-    command = [sys.executable, "-m", "ifdd_ros"]
-    environment = os.environ | {"ROS_HOME": str(config.parent)}
-    with subprocess.Popen(
-        [*command, "serve", config, "--json"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=environment,
-        text=True,
-    ) as server:
-        try:
-            assert server.stderr
-            said = []
-            for line in server.stderr:
-                said.append(line)
-                if "listening to" in line:
-                    subprocess.run(
-                        [*command, "simulate", config, f"--set=simulation.steps={steps}"],
-                        capture_output=True,
-                        env=environment,
-                        timeout=patience,
-                    )
-                    break
-        finally:
-            server.terminate()
-        output, rest = server.communicate()
-    if server.returncode or not json.loads(output)["steps"]:
-        raise InputError(f"the trial did not fly: {''.join(said[-1:])} {rest[-300:]}")
-    return json.loads(output)
+def _trial(settings: Settings, step: float, steps: int) -> dict[str, Any]:
+    """The same mission, on standard topics and with files of its own."""
+    written, control = settings.to_dict(), settings.control
+    trial = {key: written[key] for key in ("mission", "learner")}
+    trial["control"] = {"rate_hz": control.rate_hz, "step_seconds": step, "checkpoint_seconds": 2}
+    trial["simulation"] = {"enabled": True, "namespace": f"bench{os.getpid()}", "steps": steps}
+    if settings.posts:
+        site = "posts", "ground", "wind", "onboard", "fence", "keep_out"
+        trial |= {key: written[key] for key in site}
+        trial["control"]["cruise_speed"] = control.cruise_speed
+        trial["aircraft"] = [{key: one[key] for key in _KIT} for one in written["aircraft"]]
+    return trial
+
+
+def _fly(config: Path, patience: float) -> dict[str, Any]:
+    environment, end = os.environ | {"ROS_HOME": str(config.parent)}, time.monotonic() + patience
+    server, simulator = nodes = [
+        Child([command, str(config), "--json"], config.parent, env=environment)
+        for command in ("serve", "simulate")
+    ]
+    try:
+        while all(node.process.poll() is None for node in nodes) and time.monotonic() < end:
+            time.sleep(0.1)
+        summary = server.finish()
+        simulator.finish()
+    finally:
+        for node in nodes:
+            node.process.terminate()
+    if not summary["steps"]:
+        raise InputError(f"the trial did not fly: {server.last_words}")
+    return summary

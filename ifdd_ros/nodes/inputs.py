@@ -75,6 +75,11 @@ def _kind(topic: str, type_name: str) -> Any:
         raise InputError(f"{topic}: {error}") from None
 
 
+def _seconds(stamp: bytes) -> float:
+    seconds, nanoseconds = STAMP.unpack(stamp)
+    return float(seconds + nanoseconds * 1e-9)
+
+
 @dataclass
 class _Input:
     topic: str  # as the mission file names it
@@ -168,38 +173,41 @@ class Inputs:
         """
         self._tape = tape
         self._inputs = [one for one in self._inputs if not self._fleet.topics[one.topic].optional]
-        latest: dict[str, bytes] = {}
-        stamped = [one.topic for one in self._inputs if one.body]
+        stamped = sum(bool(one.body) for one in self._inputs)
+        unstamped: dict[str, tuple[_Input, bytes]] = {}
+        heard: dict[str, bytes] = {}  # each topic's stamp, in this round
+        taken: dict[str, bytes] = {}  # and the last that the fleet was given
         answered = b""
 
-        def arrived(topic: str, raw: bytes) -> None:
+        def arrived(one: _Input, raw: bytes) -> None:
+            """Each is read as it comes, while the others are still on their way."""
             nonlocal answered
-            latest[topic] = raw
-            if len(latest) < len(stamped):
+            if not one.body:
+                unstamped[one.topic] = one, raw
+            elif len(stamp := raw[4:AFTER_STAMP]) == STAMP.size:
+                heard[one.topic] = stamp
+                if taken.get(one.topic) != stamp:
+                    taken[one.topic] = stamp
+                    self._deliver(one, raw, _seconds(stamp))
+            if len(heard) < stamped or len(stamps := set(heard.values())) != 1:
                 return
-            stamp = latest.get(stamped[0], b"")[4:AFTER_STAMP]
-            if not (
-                stamp and all(latest.get(other, b"").startswith(stamp, 4) for other in stamped)
-            ):
-                return
-            if stamp == answered:
+            if (stamp := stamps.pop()) == answered:
                 again()
-                for other in stamped:
-                    del latest[other]
-            elif len(latest) == len(self._inputs):
-                seconds, nanoseconds = STAMP.unpack(stamp)
-                now, self.newest = seconds + nanoseconds * 1e-9, time.monotonic()
-                for one in self._inputs:
-                    self._deliver(one, latest[one.topic], now)
-                answered = stamp if step(now) else b""
-                for other in list(latest) if answered else stamped:
-                    del latest[other]
+                heard.clear()
+            elif stamped + len(unstamped) == len(self._inputs):
+                self.newest = time.monotonic()
+                for other, text in unstamped.values():
+                    self._deliver(other, text, _seconds(stamp))
+                answered = stamp if step(_seconds(stamp)) else b""
+                heard.clear()
+                if answered:
+                    unstamped.clear()
 
-        def listener(topic: str) -> Callable[[bytes], None]:
-            return lambda raw: arrived(topic, raw)
+        def listener(one: _Input) -> Callable[[bytes], None]:
+            return lambda raw: arrived(one, raw)
 
         for one in self._inputs:
-            self._subscribe(one, one.topic, listener(one.topic))
+            self._subscribe(one, one.topic, listener(one))
 
     def search(self) -> dict[str, str]:
         """Follow a silent topic to its versioned name; for the others, say what is there."""

@@ -119,7 +119,7 @@ class Outputs:
         fleet, now, stamp = self._fleet, self._clock.now, STAMP.pack(*self._clock.stamp())
         site, guarded = fleet.site, fleet.members[0].guarded
         for link, member in zip(self._links, fleet.members, strict=False):
-            if (origin := member.origin) and (guarded or origin != link.origin.value):
+            if (origin := member.origin) and origin != link.origin.value:
                 link.origin.repeat(origin, _origin, now, stamp)
             command = member.command(site)
             if decided or command is None:
@@ -132,6 +132,13 @@ class Outputs:
                 link.goal.value = None
         for link, order in zip(self._links, fleet.wire if guarded else (), strict=False):
             link.order.repeat(order, _order, now)
+
+    def repeat_origins(self) -> None:
+        """After each tick's commands, so that no stray one stands for longer than a tick."""
+        stamp = STAMP.pack(*self._clock.stamp())
+        for link, member in zip(self._links, self._fleet.members, strict=False):
+            if member.guarded and (origin := member.origin):
+                link.origin.repeat(origin, _origin, self._clock.now, stamp)
 
     def send(self, topic: str, text: str, publish: bool, record: bool) -> None:
         output = self._texts[topic]

@@ -143,6 +143,7 @@ class Session:
             if runtime.leave.is_set():
                 self.server.fleet.stopping = True
             decision = self.server.tick(began, self._inputs.newest)
+            self._outputs.repeat_origins()
             self._view.after_tick(self.server.latency.tick.last, decision)
             self._show(0.9 * SNAPSHOT_SECONDS)  # now, when the next tick is furthest off
 

@@ -323,6 +323,16 @@ def test_it_flies_with_a_full_disk_and_no_home(ros, start, config, tmp_path):
     checkpoint.load(tmp_path / "saved.npz")
 
 
+@pytest.mark.bulk
+def test_bench_flies_a_watch_on_standard_topics(start, tmp_path):
+    content = watch(1, {"stack": "px4"})
+    content["mission"]["hours"] = 0.2
+    bench = start("bench", write(tmp_path, content), "--steps=10", "--seconds=1", "--json")
+    assert bench.popen.wait(300) in (0, 1)  # whether it holds its rate is no test's business
+    found = json.loads(bench.stdout)
+    assert found["ticks"] > 0 < found["step_us"] and "20 Hz with 1 UAV" in found["verdict"]
+
+
 def test_check_names_each_fault_and_passes_a_sound_fleet(ros, start, config):
     path = config(step_seconds=150)
     fleet = RosFleet(ros, {"uav1": "base", "uav2": "refuel"})

@@ -11,7 +11,7 @@ from ifdd_ros.vehicle.channel import Channel
 from ifdd_ros.vehicle.frame import Frame, Kind
 from ifdd_ros.vehicle.freeze import FreezeWatch
 from ifdd_ros.vehicle.origin import Origin
-from ifdd_ros.vehicle.phase import Fault
+from ifdd_ros.vehicle.phase import Fault, Phase
 from ifdd_ros.vehicle.readings import Fix, Position
 from ifdd_ros.vehicle.reasons import Code, Reason
 from ifdd_ros.vehicle.track import Track
@@ -19,6 +19,7 @@ from ifdd_ros.vehicle.wire import Report
 
 REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
 _APART = 20.0  # metres between a position and a fix that cannot be noise
+_SETTLED_SECONDS = 4.0
 _STILL = 1.5  # m/s; faster, the two are moments and so metres apart
 _PROMPT_SECONDS, _RECKONED_SECONDS = 0.25, 2.0  # the ages between which a position is moved on
 _REJOINING = Code.REJOINING.of()
@@ -116,6 +117,8 @@ class Locator:
         reading, frame = self.track.reading, self.frame
         if reading is None or self.readings.fresh(now) is None or self._freeze.frozen:
             return False
+        if self.twins or now - self.track.leapt < _SETTLED_SECONDS:  # it may be another's reading
+            return False
         if math.hypot(*self.track.velocity) > max(_STILL, 2 * self.track.jitter):
             return False
         if frame.kind not in (Kind.OWN, Kind.SHARED):  # only its height is hers to say
@@ -133,7 +136,7 @@ class Locator:
         self.track.shift, self._unlevelled = None, False
 
     def weigh(self, report: Report | None, now: float) -> bool:
-        """Whether its onboard node doubts the position, or may behind a graver fault."""
+        """Whether its onboard node doubts the position, or gives cause to doubt a first one."""
         fault, origin = report and report.fault, self.origin
         lost = report and fault is Fault.NO_POSITION and report.origin is None
         if not lost or self.problem or self.frame.kind not in (Kind.OWN, Kind.SHARED):
@@ -142,9 +145,12 @@ class Locator:
             origin.disputed = min(origin.disputed, now)
             if now - origin.disputed > REBOOT_SECONDS + self.readings.timing.stale_seconds:
                 origin.known = False
-        if not fault or Fault.NO_POSITION.outranks(fault):
-            return False
-        return fault is Fault.NO_POSITION or not self._freeze.has_moved
+        if report is None or self._freeze.has_moved or fault is Fault.NO_POSITION:
+            return fault is Fault.NO_POSITION
+        astray = self.position is not None and self.frame.floor(self.position) is None
+        return bool(fault and fault.outranks(Fault.NO_POSITION)) or (
+            astray and report.phase is Phase.READY
+        )
 
     def forgive(self) -> None:
         """The operator has parted the two vehicles."""

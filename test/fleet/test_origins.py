@@ -93,6 +93,11 @@ def test_an_unseen_landing_away_from_its_origin_waits_for_the_operator(zone, pad
     assert (origin(rig), rig.seen().zone) == (pytest.approx(pad, abs=0.1), zone)
 
 
+def test_it_is_not_placed_on_a_reading_that_has_only_just_leapt():
+    rig = show(placed(), (800, 0, 0), 1)
+    assert not rig.fleet.order("found_at_refuel", "uav1").accepted
+
+
 def test_placing_it_again_moves_its_origin():
     rig = placed("base")
     assert rig.fleet.order("found_at_refuel", "uav1").accepted

@@ -194,7 +194,9 @@ class Steering:
         errors = [setpoint.local[i] - here[i] - navigation.velocity[i] * age for i in range(3)]
         gain = min(_GAIN, _MAX_CORRECTION / max(1e-9, math.hypot(*errors)))
         east, north, up = (v + gain * error for v, error in zip(velocity, errors, strict=True))
-        share = min(1.0, _CATCHING_UP * self._cruise / max(1e-9, math.hypot(east, north)))
+        most = _CATCHING_UP * self._cruise
+        most += max(0.0, most - math.hypot(*navigation.velocity[:2]))  # drag holds it back
+        share = min(1.0, most / max(1e-9, math.hypot(east, north)))
         self._send_target(None, (share * east, share * north, up), now)
 
     def _send_target(self, position: Point | None, velocity: Point, now: float) -> None:

@@ -12,7 +12,7 @@ def field(tmp_path, monkeypatch):
     made = []
 
     def make(firmwares, station, site=None, **changes):
-        firmwares = [firmwares] * 3 if isinstance(firmwares, str) else firmwares
+        firmwares = (firmwares.split() * 3)[:3] if isinstance(firmwares, str) else firmwares
         made.append(Field(tmp_path, firmwares, station, changes, site))
         return made[-1]
 

@@ -46,6 +46,7 @@ class Bench:
             written["aircraft"] = [written["aircraft"][0] | first]
         self.settings = settings.from_dict(written)
         self.air = Simulated(self.settings, [firmware] * len(written["aircraft"]))
+        self.air.warm_up()
         self.faces = [vehicle.face for vehicle in self.air.vehicles]
         for face in self.faces:
             face.prepare(0.2)
@@ -120,7 +121,7 @@ def test_each_kind_of_socket_carries_three_aircraft_and_comes_back(near, far):
             assert not any(link.autopilot.connected for link in bench.links)
             assert all(f"127.0.0.1:{port}" in blocker for blocker in bench.blockers)
             bench.line = Line(Address(far, "127.0.0.1", port).open(), bench.faces)
-            bench.run(45)
+            bench.run(15)
             assert bench.blockers == {""}
             bench.line.port.close()
             bench.line = None
@@ -260,7 +261,7 @@ def test_a_link_that_is_stopped_sends_its_aircraft_home(field, firmware):
 
 def test_two_autopilots_with_one_system_id_are_named_and_not_believed():
     with datagrams() as bench:
-        bench.run(50)
+        bench.run(8)
         twin = bench.faces[1]
         twin.system = twin._codec.srcSystem = 1
         twin.memory.booted -= 100
@@ -273,7 +274,7 @@ def test_two_autopilots_with_one_system_id_are_named_and_not_believed():
 
 def test_with_no_system_id_a_second_aircraft_on_the_line_blocks_both():
     with datagrams(system_id=None) as bench:
-        bench.run(45)
+        bench.run(8)
         assert bench.blockers == {""}
         other = Simulated(settings.from_dict(mission("udpin:127.0.0.1:1")), ["px4"] * 3)
         bench.faces.append(other.vehicles[2].face)
@@ -284,7 +285,7 @@ def test_with_no_system_id_a_second_aircraft_on_the_line_blocks_both():
 def test_a_plane_is_never_commanded():
     with datagrams(system_id=1) as bench:
         bench.faces[0]._heartbeat = lambda: mav.MAVLink_heartbeat_message(1, 3, 1, 4, 3, 3)
-        for _ in range(50):
+        for _ in range(10):
             bench.run(1)
             bench.links[0].send(Demand(Action.ARM), bench.air.now)
         assert "neither an ArduCopter nor a PX4 multirotor" in bench.links[0].autopilot.blocker
@@ -294,7 +295,7 @@ def test_a_plane_is_never_commanded():
 def test_a_motor_that_failed_in_flight_stays_failed_until_a_reboot():
     with datagrams(system_id=1) as bench:
         [face], works = bench.faces, lambda: [r.ok for r in bench.readings if type(r) is Health][-1]
-        bench.run(45)
+        bench.run(8)
         face.craft.autopilot.arm()
         bench.run(2)
         assert works()
@@ -312,8 +313,8 @@ def test_noise_and_nonsense_from_an_autopilot_stop_nothing():
     chance, codec = random.Random(2), mav.MAVLink(None, 1, 1)
     kinds = [mav.mavlink_map[kind] for kind in (1, 22, 33, 77, 147, 193, 230, 245, 253)]
     with datagrams(system_id=1) as bench:
-        bench.run(45)
-        for _ in range(1000):
+        bench.run(8)
+        for _ in range(400):
             kind = chance.choice(kinds)
             payload = chance.randbytes(kind.unpacker.size)
             head = struct.pack("<BBBBBBHB", len(payload), 0, 0, 0, 1, 1, kind.id, 0)

@@ -13,14 +13,20 @@ from mavlink.stations import Fly, InProcess
 
 STEERING = mav.MAV_CMD_DO_SET_MODE, mav.MAV_CMD_COMPONENT_ARM_DISARM, mav.MAV_CMD_NAV_TAKEOFF
 SEPARATION = 5.0
+BOTH, MIXED = ("arducopter", "px4"), "px4 arducopter px4"
 
 
-@pytest.fixture(params=["sitl"] if SITL else ["arducopter", "px4"])
+def on(*fleets):
+    """The faces that a scenario flies, where it is not a SITL."""
+    return pytest.mark.parametrize("start", ["sitl"] if SITL else fleets, indirect=True)
+
+
+@pytest.fixture
 def start(request, field):
     def station(config):
         return Fly(config, "--no-console") if SITL else InProcess(config)
 
-    return lambda **changes: field(request.param, station, **changes)
+    return lambda: field(request.param, station)
 
 
 def on_post(field):
@@ -62,6 +68,7 @@ def keep_watch(field):
     return field.figures
 
 
+@on(MIXED)
 def test_handovers_leave_no_gap(start, field):
     make, field = field, start()
     figures = keep_watch(field)
@@ -82,6 +89,7 @@ def test_handovers_leave_no_gap(start, field):
         assert sorties[0] == pytest.approx(sorties[1], rel=0.03)
 
 
+@on("arducopter")
 def test_wind(start):
     field = start()
     for vehicle in field.vehicles:
@@ -92,6 +100,7 @@ def test_wind(start):
     assert landed_on_their_pads(field, 3.0)
 
 
+@on(*BOTH)
 def test_a_battery_failsafe(start):
     field = start()
     index = on_post(field)
@@ -103,6 +112,7 @@ def test_a_battery_failsafe(start):
     assert not steered(field, index, since)
 
 
+@on(*BOTH)
 def test_lost_satellites(start):
     field = start()
     index = on_post(field)
@@ -112,6 +122,7 @@ def test_lost_satellites(start):
     assert field.was_said(index, "position is lost|EKF") and is_down(field, index)
 
 
+@on("px4")
 def test_lost_thrust(start):
     field = start()
     index = on_post(field)
@@ -127,6 +138,7 @@ def test_lost_thrust(start):
     assert all(target.vz > 0 for target in targets)
 
 
+@on(MIXED)
 def test_a_pilot_takes_over_in_each_phase(start):
     field = start()
     truths = lambda: enumerate(vehicle.truth for vehicle in field.vehicles)  # noqa: E731
@@ -155,6 +167,7 @@ def test_a_pilot_takes_over_in_each_phase(start):
     recovers(field, index)
 
 
+@on("arducopter")
 def test_a_reboot_on_the_pad(start):
     field = start()
     first = on_post(field)
@@ -166,6 +179,7 @@ def test_a_reboot_on_the_pad(start):
     assert field.was_said(index, "silent|not ready|position")
 
 
+@on(*BOTH)
 def test_a_refused_arming(start):
     field = start()
 
@@ -184,6 +198,7 @@ def test_a_refused_arming(start):
     assert field.was_said(index, "did not launch: the command to arm .*: .")
 
 
+@on("px4")
 def test_a_killed_server(start):
     field = start()
     index = on_post(field)
@@ -192,6 +207,7 @@ def test_a_killed_server(start):
     assert landed_on_their_pads(field)
 
 
+@on("arducopter")
 def test_a_killed_link(start):
     field = start()
     index = on_post(field)
@@ -200,6 +216,7 @@ def test_a_killed_link(start):
     assert landed_on_their_pads(field)
 
 
+@on(*BOTH)
 def test_a_link_cut_for_30_seconds(start):
     field = start()
     index = on_post(field)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import signal
 import subprocess
 import sys
@@ -116,8 +117,9 @@ class Fly:
 
         self._config, self.log = config, config.with_name("fly.log")
         words = ["fly", config, *options, "--ros-args", "-p", "use_sim_time:=true"]
+        plain = os.environ | {"NUMBA_DISABLE_JIT": "1"}  # the stopwatch is not worth compiling
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(self._command(words), stdout=log, stderr=log)
+            self.process = subprocess.Popen(self._command(words), stdout=log, stderr=log, env=plain)
         self._context = rclpy.Context()
         runtime.init([], self._context)
         self._node = rclpy.create_node("field", context=self._context)

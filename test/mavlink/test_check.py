@@ -125,8 +125,15 @@ def test_each_parameter(firmware, changes, volts, expected):
 
 def test_the_newer_names_count_in_metres():
     values = {k: v for k, v in GOOD["arducopter"].items() if not k.startswith(("WPNAV", "RTL"))}
-    values |= {"WP_SPD": 5, "WP_SPD_UP": 2.5, "WP_SPD_DN": 1.5, "RTL_ALT_M": 15}
-    assert advice(audit(ARDUCOPTER, values, NEEDS, 12.6)) == {"WP_SPD": 8}
+    values |= {
+        "WP_SPD": 5,
+        "WP_ACC": 2.5,
+        "WP_ACC_Z": 1,
+        "WP_SPD_UP": 2.5,
+        "WP_SPD_DN": 1.5,
+        "RTL_ALT_M": 15,
+    }
+    assert advice(audit(ARDUCOPTER, values, NEEDS, 12.6)) == {"WP_SPD": 8, "WP_ACC_Z": 2}
 
 
 @hypothesis(max_examples=150, derandomize=True, deadline=None)

@@ -4,6 +4,7 @@ import os
 import random
 import socket
 import struct
+import time
 
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
@@ -127,6 +128,38 @@ def test_each_kind_of_socket_carries_three_aircraft_and_comes_back(near, far):
             bench.line = None
     norths = {round(one.north, -1) for one in bench.readings if isinstance(one, Position)}
     assert norths == {0, 10, 20}
+
+
+def test_a_position_is_answered_with_no_timer(private_domain):
+    import rclpy
+
+    from ifdd_ros.nodes import prompt, runtime
+
+    runtime.stop.clear()
+    runtime.init([])
+    node, answered = rclpy.create_node("prompt"), []
+    with datagrams() as bench:
+        bench.run(8)
+        ticks = {
+            link: lambda now, link=link: answered.extend(link.read(now)) for link in bench.links
+        }
+        bench.faces[:] = bench.faces[1:2]
+        bench.air.world.advance(0.2)
+        bench.line.step(bench.air.world.time)
+        prompt.answer_at_once(node, ticks, lambda: bench.air.world.time, 0)
+        give_up = time.monotonic() + 60
+        runtime.spin(node, lambda: bool(answered) or time.monotonic() > give_up)
+        runtime.stop.set()
+    node.destroy_node()
+    rclpy.shutdown()
+    assert [round(one.north) for one in answered if isinstance(one, Position)] == [10]
+
+
+@BOTH
+def test_its_start_raises_no_alarm_over_parameters_that_are_on_their_way(field, firmware):
+    field = field(firmware, Links)
+    field.until(lambda: field.phase(0) == "ready", 5)
+    assert field.station.reports[0].fault is None
 
 
 def test_a_serial_radio_is_cleared_of_streams_that_nobody_reads():

@@ -12,13 +12,11 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from fault_missions import Rig
 from ifdd_ros import Policy, settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import Training, train
 from ifdd_ros.missions.pst.rows import Patrol
-from ifdd_ros.policy.online import OnlineLearner
 from ifdd_ros.settings import simulation
 
 ROW = st.tuples(st.integers(-1, 3), st.integers(0, 10), st.integers(0, 1), st.integers(0, 1))
@@ -168,21 +166,18 @@ print(json.dumps([[policy.act(rows) for rows in {states}], theta.tolist()]))
 
 
 @pytest.mark.bulk
-def test_it_covers_more_of_the_time_than_the_rule_when_legs_take_time():
-    """The mission counts whole steps, and so hides the gaps while UAVs change places."""
+def test_it_loses_less_cover_in_handovers_when_trained_for_a_site(trained):
+    """The mission counts whole steps. `benchmarks/continuous.py games` flies these by the clock."""
     paper_fleet = "mission={uavs: 4, motor_failure: .05, camera_failure: .05}", "aircraft=[]"
-    site = settings.load(None, [simulation.ON])
-    trained = train(
-        settings.load(Path(__file__).parents[2] / "config/pst-site.yaml", paper_fleet), 40_000
+    site = settings.load(Path(__file__).parents[2] / "config/pst-site.yaml", paper_fleet)
+    for_site = train(site, 40_000)
+    assert for_site.settings.learner.handover == 0.25
+    assert Training(settings.load(None, [simulation.ON])).settings.learner.handover == 0
+    ours, unaware, rule = (
+        score(for_site, 20, policy)["net_return"].mean
+        for policy in (for_site.policy, trained.policy, {})
     )
-    assert trained.settings.learner.handover == 0.25
-    assert Training(site).settings.learner.handover == 0  # the papers' mission has no site
-
-    def coverage(online):
-        rig = Rig(site, lambda _: online).fly(150 * site.control.step_seconds)
-        return rig.world.truth.coverage.share
-
-    assert coverage(OnlineLearner(site, trained, checks=False)) > coverage(None)
+    assert ours > max(unaware, rule)
 
 
 @pytest.mark.bulk

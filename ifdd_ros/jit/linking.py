@@ -21,7 +21,7 @@ from ifdd_ros.jit import KERNELS, Options
 from ifdd_ros.jit.layout import Reference
 
 Function = Callable[..., Any]
-_LARGEST_INLINED = 50_000  # characters; copies of more cost seconds to compile, and gain nothing
+_LARGEST_INLINED = 1000  # instructions; copies of more cost seconds to compile, and gain nothing
 
 
 class _Translation(JITCodeLibrary):  # type: ignore[misc]
@@ -29,7 +29,7 @@ class _Translation(JITCodeLibrary):  # type: ignore[misc]
 
     def __init__(self, options: Options) -> None:
         super().__init__(cpu_target.target_context.codegen(), "kernel")
-        self.options, self.symbol, self.text = options, "", ""
+        self.options, self.symbol, self.text, self.size = options, "", "", 0
         self.callees: dict[_Translation, None] = {}
         self.builtins: list[Any] = []
 
@@ -37,7 +37,12 @@ class _Translation(JITCodeLibrary):  # type: ignore[misc]
         self.builtins.append(library)
 
     def add_ir_module(self, module: Any) -> None:
-        self.text = str(module)
+        (function,) = (f for f in module.functions if not f.is_declaration and not f.linkage)
+        self.size = sum(len(block.instructions) for block in function.blocks)
+        whole = self.size + sum(callee.size for callee in self.callees)
+        if self.options.inlined and whole < _LARGEST_INLINED:
+            function.attributes.add("alwaysinline")
+        self.symbol, self.text = function.name, str(module)
 
 
 class EntryPoint(JITCodeLibrary):  # type: ignore[misc]
@@ -55,11 +60,7 @@ class EntryPoint(JITCodeLibrary):  # type: ignore[misc]
             for library in callee.builtins:
                 self.add_linking_library(library)
         for callee in self.callees:
-            function = whole.get_function(callee.symbol)
-            function.linkage = "internal"
-            size = sum(len(part.text) for part in (callee, *callee.callees))
-            if callee.options.inlined and size < _LARGEST_INLINED:
-                function.add_function_attribute("alwaysinline")
+            whole.get_function(callee.symbol).linkage = "internal"
         self.add_llvm_module(whole)
         self.callees = {}  # the wrapper that Python calls comes next, and needs none
 
@@ -70,9 +71,7 @@ def _translate(kernel: Function, arguments: tuple[Any, ...]) -> Any:
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model, flags.boundscheck = False, "numpy", library.options.checked
     contexts = cpu_target.typing_context, cpu_target.target_context
-    result = compiler.compile_extra(*contexts, kernel, arguments, None, flags, {}, library)
-    library.symbol = result.fndesc.mangled_name
-    return result
+    return compiler.compile_extra(*contexts, kernel, arguments, None, flags, {}, library)
 
 
 @functools.cache

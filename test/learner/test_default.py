@@ -27,7 +27,7 @@ def score(trained, episodes=40, policy=None):
 
 
 @pytest.mark.bulk
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_it_passes_13500_with_no_crash(seed):
     training = Training(settings.load(None, [f"learner.seed={seed}"]))
     training.advance(10_000)

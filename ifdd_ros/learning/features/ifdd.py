@@ -74,7 +74,7 @@ class Conjunctions(NamedTuple):
         sets = Sets.of(encoder.size, active, capacity, longest, matches)
         candidates = Candidates.within(half, possible, least=max(active * active // 2, MOST_PAIRS))
         most_active = active if settings.sparsify else len(sets.matches)
-        bits = sieve.Sieve.of(encoder.size, active, settings.sparsify)
+        bits = sieve.Sieve.of(encoder.size, active, capacity if settings.sparsify else 0)
         return Conjunctions(
             capacity, most_active, growth, encoder, sets, candidates, ints(active + 1), bits
         )

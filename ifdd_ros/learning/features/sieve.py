@@ -28,8 +28,9 @@ class Sieve(NamedTuple):
     barred: Ints  # scratch, by initial feature: all bits if it is inactive or covered, else none
 
     @staticmethod
-    def of(initial: int, most_active: int, wanted: bool) -> "Sieve":
-        words = _MOST_CELLS // initial if wanted and most_active > _FEW_ACTIVE else 0
+    def of(initial: int, most_active: int, capacity: int) -> "Sieve":
+        """Beside a table of `capacity` features, to which it adds little memory."""
+        words = min(_MOST_CELLS, 4 * capacity) // initial if most_active > _FEW_ACTIVE else 0
         columns = ints(words, initial), ints(words), ints(words, BITS), ints(words)
         return Sieve(*columns, np.full(most_active + 1, NONE, np.int64), ints(2), ints(initial))
 

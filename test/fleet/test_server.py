@@ -11,6 +11,8 @@ from fault_missions import Rig
 from fleet_rig import watch
 from ifdd_ros import settings
 from ifdd_ros.policy import checkpoint
+from ifdd_ros.policy.improver import Improver
+from ifdd_ros.policy.watch_training import train
 from ifdd_ros.server import storage
 from server_rig import Served
 
@@ -99,7 +101,9 @@ def test_an_order_for_another_server_or_on_an_old_picture_is_refused(rig):
 
 
 @pytest.mark.bulk
-def test_the_stopwatch_flies_a_changed_site_until_a_policy_for_it_has_been_trained():
+def test_the_stopwatch_flies_a_changed_site_until_a_policy_for_it_has_been_trained(monkeypatch):
+    # On a thread, since the trainer's own process gives way to every other test.
+    monkeypatch.setattr(Improver, "check", lambda _, asked: train(asked.settings, start=asked))
     quick = {"control": {"recording": None}, "learner": {"steps": 2000}}
     content = watch(**quick)
     content["mission"]["hours"] = 0.5

@@ -99,7 +99,7 @@ def test_a_stalled_loop_does_not_learn_the_long_step():
     "change", [("uav1/battery", battery(charge(4.4))), ("uav1/health", health(motor=False))]
 )
 def test_low_fuel_or_a_motor_fault_acts_on_the_next_tick(change):
-    rig = on_station(fuel=5.6).run(3)
+    rig = on_station(fuel=5.6 if change[0] == "uav1/battery" else 9).run(3)
     rig.messages.update([change])
     assert rig.tick().cut.startswith("interrupted")
     assert rig.order() == (RETREAT, "refuel")

@@ -63,15 +63,15 @@ class Watch:
         return Phase.CHARGE if self._site.settings.ground.docks else Phase.SWAP
 
     def outlook(self, index: int, view: View, now: float) -> Outlook:
-        """A policy may say "now" with no booking before it, so the crew is told the forecast."""
+        """A choice may be "now" with no booking before it, so the crew is told the forecast."""
         if view.estimate.airborne or self._plan is None:
             return Outlook()
         (post, leave_at, _), swap_at = self._plan.jobs[index], self._plan.swaps[index]
-        if post is None and not view.out:
-            for start, _, _, post in self.forecast(now).get("aircraft", {}).get(view.name, ()):
-                if post:  # it is never due, until it is booked
-                    leave_at = max(start, now + 2 * _LOOK_SECONDS)
-                    break
+        if not view.out and (post is None or leave_at > now + 2 * _LOOK_SECONDS):
+            spans = self.forecast(now).get("aircraft", {}).get(view.name, ())
+            start, _, _, there = next((span for span in spans if span[3]), (math.inf, 0, 0, None))
+            if there and (post is None or start < leave_at):  # only a choice makes it due
+                post, leave_at = there, max(start, now + 2 * _LOOK_SECONDS)
         return Outlook(post, leave_at if post else None, self.service(index, view), swap_at)
 
     def forecast(self, now: float) -> dict[str, Any]:

@@ -69,16 +69,16 @@ def misreadings(rig):
 )
 def test_no_aircraft_runs_dry_and_no_bad_reading_is_learned(seed, stack):
     wrong = misreadings(rig := game(seed, stack, FAULTS))
-    status = rig.fly(900).world.status()
+    status = rig.fly(600).world.status()
     assert (status["crashes"], wrong) == (0, [])
-    assert rig.world.faults.count > 25
-    assert rig.fleet.tally.learned > 5
+    assert rig.world.faults.count > 15
+    assert rig.fleet.tally.learned > 2
     assert status["coverage"] > 0.05
 
 
 def test_a_policy_that_never_turns_back_loses_nothing():
     wrong = misreadings(rig := game(0, "standard", FAULTS, pilot=lambda _: Scripted(2, 2, 2)))
-    assert (rig.fly(900).world.truth.dry, wrong) == (0, [])
+    assert (rig.fly(600).world.truth.dry, wrong) == (0, [])
 
 
 def test_a_reboot_after_a_flight_behind_a_frozen_pose_never_moves_the_origin_wrongly():

@@ -83,7 +83,7 @@ def test_the_crew_is_told_of_each_launch_landing_and_swap_in_time(usual):
     landed = moment(0, False, moment(0, True))
     relief = min((1, 2), key=lambda index: moment(index, True, 30))
     left = moment(relief, True, 30)
-    assert task(left - 100, "launch", f"uav{relief + 1}").due == pytest.approx(left, abs=15)
+    assert task(left - 45, "launch", f"uav{relief + 1}").due == pytest.approx(left, abs=15)
     assert task(landed - 25, "landing", "uav1").due == pytest.approx(landed, abs=20)
     assert task(landed + 3, "swap", "uav1").text == "swap uav1's pack"
 

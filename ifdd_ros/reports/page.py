@@ -4,6 +4,7 @@ from typing import Any
 
 from ifdd_ros.errors import require
 from ifdd_ros.logs.wording import counted, duration
+from ifdd_ros.reports import style
 
 START = "<!doctype html>"
 
@@ -20,7 +21,7 @@ def render(content: Content) -> str:
         undefined=jinja.ChainableUndefined,
     )
     environment.filters |= {"number": _number, "percent": "{:.1%}".format}
-    environment.filters |= {"duration": duration, "counted": counted}
+    environment.filters |= {"duration": duration, "counted": counted, "themed": style.themed}
     return str(environment.get_template(f"{content['template']}.html").render(content)).lstrip()
 
 

@@ -67,8 +67,7 @@ def legend(flight: Flight, spans: Collection[range] = ()) -> list[Key]:
         event.kind for event in flight.events if not close or any(event.index in s for s in spans)
     }
     names = {FALLBACK: ("fallback", "◆"), GUARD: ("guard", "■"), OTHER: ("other event", "●")}
-    keys += [Key(w, _MARKS[k][1], g) for k, (w, g) in names.items() if k in kinds]
-    return [key._replace(colour=style.themed(key.colour)) for key in keys]
+    return keys + [Key(w, _MARKS[k][1], g) for k, (w, g) in names.items() if k in kinds]
 
 
 class _Lanes:

@@ -8,7 +8,7 @@ from ifdd_ros.logs import measuring
 from ifdd_ros.logs.mission import LoggedMission
 from ifdd_ros.policy.checkpoint import Checkpoint
 from ifdd_ros.policy.watch_policy import same_shape
-from ifdd_ros.reports import tracks
+from ifdd_ros.reports import style, tracks
 from ifdd_ros.reports.page import Content
 from ifdd_ros.settings import Settings
 
@@ -37,7 +37,7 @@ def planned(mission: LoggedMission, loaded: Checkpoint | None) -> Content:
 
 def of_policy(loaded: Checkpoint, settings: Settings, watches: int | None, seed: int) -> Content:
     """Its scores and its verdict are those of `compare`."""
-    from ifdd_ros.reports import charts, style
+    from ifdd_ros.reports import charts
 
     if not same_shape(loaded.settings, settings):
         raise InputError("the policy is for other posts or aircraft; compare trains one for these")

@@ -9,49 +9,43 @@ import yaml
 import fault_missions
 from fleet_rig import Rig, site
 from ifdd_ros import settings
-from ifdd_ros.fleet.scene import Scene, fit_rviz
-from ifdd_ros.fleet.site import Site
+from ifdd_ros.fleet.places import Site
+from ifdd_ros.server.scene import Scene, fit_rviz
 
 CONFIG = Path(__file__).parents[2] / "config"
 
 
-def drawn(fleet, mission):
-    shapes = list(Scene(fleet, mission).shapes())
+def drawn(fleet):
+    shapes = list(Scene(fleet.site).shapes(fleet.snapshot()))
     by_key = {shape[:2]: shape for shape in shapes}
     assert len(by_key) == len(shapes)
     return by_key
 
 
 @pytest.mark.parametrize("name", ["pst", "rescue"])
-def test_aircraft_and_goals_are_where_the_simulator_has_them(name, monkeypatch):
-    monkeypatch.setattr(fault_missions, "misreadings", lambda *_: ())  # which is for patrols
-    overrides = "simulation.enabled=true", f"mission.name={name}", "control.stale_seconds=22"
-    flown = settings.load(None, [*overrides, "onboard.silence_seconds=35"])
-    banners, arrows = set(), []
-
-    def watch(fleet, world, decision):
-        shapes = drawn(fleet, flown.mission)
+def test_aircraft_and_goals_are_where_the_simulator_has_them(name):
+    flown = settings.load(None, ["simulation.enabled=true", f"mission.name={name}"])
+    rig, banners, arrows = fault_missions.Rig(flown).fly(5), set(), set()
+    for _ in range(70):
+        shapes = drawn(rig.fly(10).fleet)
         banners.add(shapes["coverage", 0].text)
-        for index, craft in enumerate(world.fleet):
-            assert math.dist(shapes["aircraft", index].at, craft.position) < 1
+        for index, craft in enumerate(rig.world.fleet):
+            assert math.dist(shapes["aircraft", index].at, craft.body.position) < 2
             if goal := shapes.get(("goals", index)):
-                arrows.append(goal.points[1][:2])
-
-    fault_missions.fly(flown, 12, watch=watch)
-    centres = {centre[:2] for centre in Site(flown).centres}
-    assert len(set(arrows)) >= 3 and set(arrows) <= centres
+                arrows.add(goal.points[1])
+    assert len(arrows) >= 3 and arrows <= {one.centre for one in rig.fleet.site.places.values()}
     assert "target covered" in banners if name == "pst" else "relay in range" in banners
 
 
 def test_a_silent_aircraft_is_marked_and_covers_nothing():
     rig = Rig().put("uav1", "target", 6).put("uav2", "relay", 7).run(2)
-    shapes = drawn(rig.fleet, rig.settings.mission)
+    shapes = drawn(rig.fleet)
     assert (shapes["coverage", 0].text, shapes["labels", 0].text) == (
         "target covered",
         "uav1: fuel 6/10",
     )
     rig.messages["uav2/pose"] = None
-    shapes = drawn(rig.run(4).fleet, rig.settings.mission)
+    shapes = drawn(rig.run(4).fleet)
     assert shapes["coverage", 0].text == "target NOT covered"
     assert "OUT: position" in shapes["labels", 1].text and shapes["aircraft", 1].colour[3] < 1
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -108,27 +109,30 @@ def _replay_steps(
 def _learn(
     args: argparse.Namespace, mission: LoggedMission, start: Checkpoint | None, seen: Transitions
 ) -> Checkpoint | None:
-    from ifdd_ros.experiments.replay import learn_in_batch, learn_online
-    from ifdd_ros.learning import batch
-
-    learned = None
-    if args.out and not args.batch:
-        learned = learn_online(mission.settings, start, mission.steps(), seen)
+    steps, first = mission.steps(), []
+    for step in steps:  # So that a log with nothing to teach loads no learner.
+        first.append(step)
+        if step.flown:
+            break
     else:
-        for step in mission.steps():
-            seen.add(step)
-    if not mission.account.transitions:
         dropped = [f"{n:,} dropped: {why}" for why, n in mission.account.dropped.most_common(2)]
         causes = [*dropped, *mission.notes[:3], *damage_of(mission.logs)[:1]]
         if mission.account.steps <= 1:
             seconds = mission.settings.control.step_seconds
             causes.append(f"one takes {seconds:g} s of readings (control.step_seconds)")
         raise InputError(printable(f"no usable step in the logs: {'; '.join(causes)}"))
-    if args.batch:
-        plan = (batch.AS_PUBLISHED if args.preset else batch.Plan())._replace(rounds=args.batch)
-        with progress(plan.rounds, "solving") as report:
-            learned = learn_in_batch(mission.settings, start, seen, plan, report)
-    return learned
+    from ifdd_ros.experiments.replay import learn_in_batch, learn_online
+    from ifdd_ros.learning import batch
+
+    if args.out and not args.batch:
+        return learn_online(mission.settings, start, chain(first, steps), seen)
+    for step in chain(first, steps):
+        seen.add(step)
+    if not args.batch:
+        return None
+    plan = (batch.AS_PUBLISHED if args.preset else batch.Plan())._replace(rounds=args.batch)
+    with progress(plan.rounds, "solving") as report:
+        return learn_in_batch(mission.settings, start, seen, plan, report)
 
 
 def _failure_rates(settings: Settings, seen: Transitions) -> dict[str, dict[str, float]]:

@@ -75,6 +75,7 @@ class Hindsight:
         self._was_ours = self._taken = self._left_pad = False  # In this sortie.
         self._heard = self._has_heights = self._airborne = False
         self._levelled = -math.inf  # When the reading came that its height was last checked on.
+        self._interval = math.inf  # Between that and the one before.
 
     def hear_mode(self, message: Any) -> None:
         """A log may hold a mode only where it changes, so it never goes stale."""
@@ -90,9 +91,9 @@ class Hindsight:
             silence = readings.received - self._levelled
             if silence > readings.timing.stale_seconds and not self._airborne:
                 self._level(locator, readings.value, first=silence == math.inf)
-            if REBOOT_SECONDS < silence < math.inf and self._habits.own_frame:
+            if max(REBOOT_SECONDS, 2 * self._interval) < silence and self._habits.own_frame:
                 self._follow_reboot(estimator, readings.value)
-            self._levelled = readings.received
+            self._levelled, self._interval = readings.received, silence
             self._has_heights |= readings.value[2] != 0
         if locator.problem and locator.problem.code is Code.HEIGHT:
             locator.anchor(locator.origin.point)

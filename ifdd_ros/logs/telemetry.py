@@ -120,7 +120,8 @@ class Player:
             if (message := self._decode(channel, payload, routes)) is None:
                 continue
             for topic in routes.get(channel, ()):
-                fleet.receive(topic, message, now)
+                # Looking late must not age a reading, or its position would be reckoned on.
+                fleet.receive(topic, message, max(now, due) if self._delay else now)
             if stepper and channel in commands:
                 stepper.hear_command(commands[channel], message)
             for index in mapped.modes.get(channel, ()):

@@ -131,8 +131,9 @@ def test_a_recording_of_another_mission_is_refused(cli, config, tmp_path):
     assert "not of this mission" in cli("inspect", bag, "--set", "mission.fuel=8", code=2)
 
 
-def test_no_usable_step_is_an_error_that_says_why(cli, config, samples, tmp_path):
-    error = cli("replay", samples["ulog"], "--config", config, "--out", tmp_path / "out", code=2)
+def test_no_usable_step_is_an_error_that_says_why(cli, config, tmp_path):
+    log = flight_logs.write_ulog(tmp_path / "log", flight_logs.of(0)[:15])
+    error = cli("replay", log, "--config", config, "--out", tmp_path / "out", code=2)
     assert "no usable step" in error
     assert "uav2: not in the logs" in error
     assert not (tmp_path / "out").exists()

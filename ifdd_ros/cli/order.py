@@ -14,7 +14,7 @@ ORDERS = {
     "home": ("", "everyone lands and stays down, until resume"),
     "hold": ("", "everyone stays where they are, while their charge allows"),
     "resume": ("", "ends home or hold"),
-    "launch": ("an aircraft", "confirms the launch that is due"),
+    "launch": ("an aircraft", "confirms its launch, or with no name the next that is due"),
     "take-out": ("an aircraft", "it lands and stays down, and the others cover for it"),
     "let-back": ("an aircraft", "it rejoins"),
     "found-at-pad": ("an aircraft", "it stands on its own pad, on a watch"),
@@ -31,7 +31,7 @@ _NAMES = "via", "follow"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    status.configure(parser)
+    status.configure(parser, config_needed=True)
     parser.add_argument("order", metavar="ORDER", help="one of the orders below")
     parser.add_argument("name", nargs="?", metavar="NAME", help="what it is for")
     post = parser.add_argument_group("for a post, as in the mission file; what is left out stays")
@@ -76,7 +76,7 @@ def _fields(args: argparse.Namespace) -> dict[str, Any]:
     if order not in ORDERS:
         raise InputError(f"{args.order[:70]!r} is no order; {nearest(order, ORDERS)}")
     named = ORDERS[order][0]
-    if named and not args.name:
+    if named and not args.name and order != "launch":
         raise InputError(f"{order}: name {named}")
     if args.name and not named:
         hint = "; take-out brings one aircraft home" * (order == "home")

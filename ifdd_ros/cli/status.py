@@ -10,8 +10,8 @@ from ifdd_ros.console import words
 from ifdd_ros.fleet.snapshot import Snapshot
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    node_arguments.add_node_arguments(parser)
+def configure(parser: argparse.ArgumentParser, config_needed: bool = False) -> None:
+    node_arguments.add_node_arguments(parser, config_needed)
     parser.add_argument(
         "--seconds",
         type=common.whole_number(1, 600),

@@ -11,10 +11,11 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ifdd_ros import settings as mission_file
 from ifdd_ros.console import words
 from ifdd_ros.errors import InputError
-from ifdd_ros.settings import Settings
+from ifdd_ros.settings import Settings, from_dict
+from ifdd_ros.settings.schema import build
+from ifdd_ros.settings.watch import Post
 from ifdd_ros.vehicle.wire import digest
 
 if TYPE_CHECKING:
@@ -38,8 +39,7 @@ class Previewer:
         if heard.record["site"] != digest(self._settings):
             return "No forecast: the console and the server have different mission files."
         now = {one.name: {key: getattr(one, key) for key in _KEYS} for one in heard.snapshot.posts}
-        name = str(change.get("name"))
-        then = now | {name: now.get(name, {}) | {k: change[k] for k in _KEYS if k in change}}
+        asked = str(change.get("name")), {key: change[key] for key in _KEYS if key in change}
         async with self._turn:
             if self._child is None or self._child.returncode is not None:
                 pipe = asyncio.subprocess.PIPE
@@ -47,7 +47,7 @@ class Previewer:
                     sys.executable, "-m", __name__, stdin=pipe, stdout=pipe, start_new_session=True
                 )
             assert self._child.stdin and self._child.stdout
-            question = json.dumps([self._settings.to_dict(), now, then])
+            question = json.dumps([self._settings.to_dict(), now, *asked])
             self._child.stdin.write(f"{question}\n".encode())
             if answer := await self._child.stdout.readline():
                 return str(json.loads(answer))
@@ -60,9 +60,14 @@ class Previewer:
             await self._child.wait()
 
 
-def compare(settings: Settings, now: Posts, then: Posts) -> str:
+def compare(settings: Settings, posts: Posts, name: str, change: Mapping[str, Any]) -> str:
+    """The site is changed as the server would change it, so both refuse the same."""
+    from ifdd_ros.fleet.places import Site
+
     try:
-        after, before = (_coverage(json.dumps(_written(settings, posts))) for posts in (then, now))
+        now = Site(settings).with_posts({key: build(Post, post) for key, post in posts.items()})
+        sites = now.with_post(name, change), now
+        after, before = (_coverage(json.dumps(site.settings.to_dict())) for site in sites)
     except InputError as error:
         return f"This cannot be flown: {error}"
     return (
@@ -71,25 +76,15 @@ def compare(settings: Settings, now: Posts, then: Posts) -> str:
     )
 
 
-def _written(settings: Settings, posts: Posts) -> dict[str, Any]:
-    """The mission file with these posts. Its pads tie down the frame, which posts may have done."""
-    pads, _, datum = settings.places()
-    written: dict[str, Any] = settings.to_dict() | {"posts": posts}
-    for one, pad in zip(written["aircraft"], pads, strict=True):
-        latitude, longitude = datum.to_geodetic(*pad[:2]) if datum else (None, None)
-        one["pad"] = {"position": pad, "latitude": latitude, "longitude": longitude}
-    return written
-
-
 @functools.lru_cache(maxsize=16)
 def _coverage(written: str) -> float:
     from ifdd_ros.experiments.watch_plan import preview
 
-    return float(preview(mission_file.from_dict(json.loads(written))))
+    return float(preview(from_dict(json.loads(written))))
 
 
 if __name__ == "__main__":
     os.nice(_NICENESS)
     for line in sys.stdin:  # which ends with the console, however that ends
-        written, now, then = json.loads(line)
-        print(json.dumps(compare(mission_file.from_dict(written), now, then)), flush=True)
+        written, *question = json.loads(line)
+        print(json.dumps(compare(from_dict(written), *question)), flush=True)

@@ -12,7 +12,7 @@ EXTRAS = {
     "logs": ["rosbags>=0.11.9,<0.12", MCAP, PYMAVLINK],
     "mavlink": [PYMAVLINK, "pyserial"],
     "plots": ["matplotlib", "jinja2"],
-    "console": ["aiohttp>=3.9", "jinja2", "XStatic-Leaflet>=1.9.3"],
+    "console": ["aiohttp>=3.9", "jinja2", "segno", "XStatic-Leaflet>=1.9.3"],
     "gym": ["gymnasium"],
     "dask": ["dask[distributed]"],
 }

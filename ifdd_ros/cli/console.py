@@ -59,7 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings, _ = node_arguments.node_settings(args, "console")
-    for module in ("aiohttp", "jinja2", "xstatic.pkg.leaflet"):
+    for module in ("aiohttp", "jinja2", "segno", "xstatic.pkg.leaflet"):
         require(module, extra="console")
     import asyncio
 

@@ -2,12 +2,14 @@
 
 import argparse
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ifdd_ros.cli import common, node_arguments
 from ifdd_ros.cli.tables import printable, table
-from ifdd_ros.console import words
-from ifdd_ros.fleet.snapshot import Snapshot
+from ifdd_ros.console import timeline, words
+
+if TYPE_CHECKING:
+    from ifdd_ros.nodes.client import Heard
 
 
 def configure(parser: argparse.ArgumentParser, config_needed: bool = False) -> None:
@@ -26,13 +28,14 @@ def run(args: argparse.Namespace) -> None:
     from ifdd_ros.nodes.client import connect
 
     with connect(settings, node_arguments.ros_arguments(args)) as client:
-        heard = client.find(args.seconds)
-    common.emit(args, heard.record, "\n\n".join(_paragraphs(heard.snapshot, heard.record)))
+        heard = client.find(args.seconds, outlook=True)
+    common.emit(args, heard.record | {"outlook": heard.outlook}, "\n\n".join(_paragraphs(heard)))
 
 
-def _paragraphs(snapshot: Snapshot, about: dict[str, Any]) -> Iterator[str]:
+def _paragraphs(heard: "Heard") -> Iterator[str]:
+    snapshot = heard.snapshot
     now, progress = snapshot.time, snapshot.progress
-    said = [*words.cautions(snapshot, about["simulated"], about["mode"])]
+    said = words.cautions(snapshot, heard.record)
     said.append(f"{words.verdict(snapshot).text} at {words.clock(now)}")
     if progress.coverage is not None:
         doubt = words.unmonitored(snapshot)
@@ -40,7 +43,8 @@ def _paragraphs(snapshot: Snapshot, about: dict[str, Any]) -> Iterator[str]:
             f"Coverage so far {words.percent(progress.coverage, 1)}{f' ({doubt})' * bool(doubt)}, "
             f"longest gap {words.duration(progress.longest_gap_seconds)}"
         )
-    yield printable(". ".join(said) + ".")
+    coming = timeline.coming_gap(snapshot, timeline.foreseen(snapshot, heard.outlook))
+    yield printable(f"{'. '.join(said)}. {coming.text}".strip())
     if snapshot.alarms:
         yield table(
             ["alarm", "when", "what"],

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ipaddress
 import json
 import socket
 import ssl
@@ -9,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import segno
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from xstatic.pkg import leaflet
@@ -33,15 +35,17 @@ class Console:
         self, client: Client, settings: Settings, keys: access.Keys, tiles: Tiles | None
     ) -> None:
         self._client, self._keys, self._tiles = client, keys, tiles
-        self._board = Board(client, tiles.zooms if tiles else None)
+        self._board = Board(client, settings.control.stale_seconds, tiles.zooms if tiles else None)
         self._previewer = Previewer(settings)
         self._news = asyncio.Event()
+        self._reachable = False  # from other computers
 
     async def serve(
         self, listener: socket.socket, tls: ssl.SSLContext | None, ready: Callable[[], None]
     ) -> None:
         """Until SIGINT or SIGTERM."""
         loop = asyncio.get_running_loop()
+        self._reachable = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
         self._client.on_snapshot = lambda heard: loop.call_soon_threadsafe(self._take, heard)
         self._client.keep_decisions()
         # No access log: each address holds a key.
@@ -86,9 +90,15 @@ class Console:
         self._news.clear()
 
     async def _page(self, request: web.Request) -> web.Response:
-        operator = access.holds(request, self._keys.operator)
+        operator, codes = access.holds(request, self._keys.operator), {}
+        if operator and self._reachable:
+            for who, key in zip(
+                ("Crew, who give orders", "Guests, who only look"), self._keys, strict=True
+            ):
+                address = str(request.url.with_query(key=key))
+                codes[who] = segno.make_qr(address).svg_data_uri(light="white")
         page = TEMPLATES.get_template("page.html").render(
-            key=request.query["key"], operator=operator
+            key=request.query["key"], operator=operator, codes=codes
         )
         return web.Response(text=page, content_type="text/html")
 
@@ -105,7 +115,7 @@ class Console:
             with contextlib.suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(self._news.wait(), _FRAME_SECONDS)
         response = web.json_response(self._board.frame(after))
-        if request.remote != "127.0.0.1":
+        if self._reachable:
             response.enable_compression()
         return response
 

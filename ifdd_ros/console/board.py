@@ -24,10 +24,10 @@ TEMPLATES.globals["words"] = words
 
 
 class Board:
-    def __init__(self, client: Client, zooms: tuple[int, int] | None) -> None:
+    def __init__(self, client: Client, stale_seconds: float, zooms: tuple[int, int] | None) -> None:
         self.run = secrets.token_hex(4)  # tells a browser that the numbers have started again
         self.number = 0  # of snapshots taken
-        self._client, self._zooms = client, zooms
+        self._client, self._stale_seconds, self._zooms = client, stale_seconds, zooms
         self._history = timeline.History()
         self._heard: Heard | None = None
         self._drawn, self._drawn_slowly = 0, -_SLOW_SECONDS
@@ -75,11 +75,15 @@ class Board:
         self._drawn_slowly = heard.received
         if outlook:
             yield "layers", "site", layers.site(snapshot, outlook, self._zooms)
-        ahead = timeline.foreseen(snapshot, (outlook and outlook["forecast"]) or None)
+        ahead = timeline.foreseen(snapshot, outlook)
         rows = timeline.rows(self._history, ahead, snapshot.time)
         yield "panels", "coming", panels.coming(timeline.coming_gap(snapshot, ahead))
         yield "panels", "rows", panels.rows(rows)
-        yield "panels", "links", panels.links(snapshot, heard.record["latency"])
+        yield (
+            "panels",
+            "links",
+            panels.links(snapshot, heard.record["latency"], self._stale_seconds),
+        )
         yield "panels", "decisions", panels.decisions(list(self._decisions()))
 
     def _decisions(self) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""What the map draws, in metres east and north."""
+"""What the map draws, in metres east and north. A crowded map drops a label's second part."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -25,6 +25,7 @@ def site(
         "pads": list(outlook["pads"].values()),
         "fence": outlook["fence"],
         "keep_out": outlook["keep_out"],
+        "ceiling": outlook["ceiling"],
         "edges": [[places[name] for name in ends] for ends in outlook["edges"]],
         "zooms": outlook["datum"] and zooms,
     }
@@ -41,7 +42,7 @@ def posts(snapshot: Snapshot) -> list[dict[str, Any]]:
             "via": post.via,
             "via_at": places.get(post.via or ""),
             "state": words.cover(post).tone,
-            "label": f"{post.name} {words.cover(post).text}".strip(),
+            "label": [post.name, words.cover(post).text],
             "movable": snapshot.mission == "watch",
         }
         for post in snapshot.posts
@@ -60,7 +61,8 @@ def aircraft(snapshot: Snapshot) -> list[dict[str, Any]]:
                 "name": one.name,
                 "at": _flat(one.seen.position),
                 "state": words.doing(one, snapshot.time).tone + " unseen" * (not known),
-                "label": f"{one.name} {words.percent(one.seen.charge)} {phase}",
+                "label": [f"{one.name} {words.percent(one.seen.charge)}", phase],
+                "airborne": one.seen.airborne,
                 "route": [_flat(point) for point in one.route[1:]],
             }
         )

@@ -71,8 +71,8 @@ class History:
                 spans.popleft()
 
 
-def foreseen(snapshot: Snapshot, forecast: Mapping[str, Any] | None) -> dict[Key, list[Span]]:
-    if not forecast:
+def foreseen(snapshot: Snapshot, outlook: Mapping[str, Any] | None) -> dict[Key, list[Span]]:
+    if not (forecast := outlook and outlook["forecast"]):
         return {}
     spans = {
         ("aircraft", name): [_flight(*span) for span in listed]
@@ -88,9 +88,9 @@ def foreseen(snapshot: Snapshot, forecast: Mapping[str, Any] | None) -> dict[Key
 
 def coming_gap(snapshot: Snapshot, ahead: Mapping[Key, list[Span]]) -> words.Said:
     """The first that has yet to open, at any target."""
-    if not ahead:
-        return words.Said("idle", "The server gives no forecast.")
     now, targets = snapshot.time, [post for post in snapshot.posts if post.worth]
+    if not all(ahead.get(("post", post.name)) for post in targets) or not ahead:
+        return words.Said("idle", "No forecast yet." * (snapshot.mission == "watch"))
     gaps = [
         (span, post.name)
         for post in targets
@@ -100,11 +100,10 @@ def coming_gap(snapshot: Snapshot, ahead: Mapping[Key, list[Span]]) -> words.Sai
     if not gaps:
         return words.Said("idle", "No new gap is foreseen in the next hour.")
     span, name = min(gaps)
-    length = (
-        "" if span.end >= ahead["post", name][-1].end else words.duration(span.end - span.start)
-    )
     text = f"Next gap: {name} in {words.span(span.start - now)}"
-    return words.Said("bad", f"{text}, for {length}." if length else f"{text}.")
+    if span.end < ahead["post", name][-1].end:
+        text += f", for {words.duration(span.end - span.start)}"
+    return words.Said("bad", f"{text}.")
 
 
 def rows(history: History, ahead: Mapping[Key, list[Span]], now: float) -> list[Row]:

@@ -6,7 +6,7 @@ A tone is how something is coloured: good, moving, warn, bad or idle.
 import math
 import time
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ifdd_ros.fleet.snapshot import Aircraft, Alarm, Post, Snapshot, Task
 from ifdd_ros.vehicle.phase import Phase
@@ -14,7 +14,7 @@ from ifdd_ros.vehicle.reasons import ERROR, WARN
 
 _SOON_SECONDS = 30
 _DATES_BEGIN = 1e9  # a simulated clock starts near 0
-_PHASES = {
+_PHASES: dict[str, tuple[str, str, str]] = {
     Phase.UNKNOWN: ("bad", "not heard", "not heard"),
     Phase.READY: ("idle", "ready", "ready for {}"),
     Phase.ARM: ("moving", "launching", "launching for {}"),
@@ -29,6 +29,8 @@ _PHASES = {
     Phase.CHARGE: ("warn", "charging", "charging"),
     Phase.PILOT: ("bad", "pilot or failsafe", "pilot or failsafe"),
     Phase.DOWN: ("bad", "down", "down"),
+    "repair": ("warn", "in repair", "in repair"),  # these two are only foreseen
+    "out": ("idle", "out", "out"),
 }
 _STANDING = {"home": "Ordered home", "hold": "Ordered to hold"}
 
@@ -65,7 +67,7 @@ def countdown(task: Task, now: float) -> Said:
 
 
 def phase(name: str, post: str | None) -> Said:
-    tone, alone, with_post = _PHASES.get(name, ("warn", name, name))  # type: ignore[call-overload]
+    tone, alone, with_post = _PHASES.get(name, ("warn", name, name))
     return Said(tone, with_post.format(post) if post else alone)
 
 
@@ -98,16 +100,32 @@ def verdict(snapshot: Snapshot) -> Said:
     targets = [post for post in snapshot.posts if post.worth and post.covered is not None]
     bare = [post.name for post in targets if not post.covered]
     if not bare:
-        whole = f"All {len(targets)} targets" if len(targets) != 1 else targets[0].name
-        return Said("good", f"{whole} covered")
+        whole = " and ".join(post.name for post in targets)
+        return Said(
+            "good", f"{whole if len(targets) <= 2 else f'All {len(targets)} targets'} covered"
+        )
     named = " and ".join(bare) if len(bare) <= 2 else f"{len(bare)} of {len(targets)} targets"
     return Said("bad", f"{named} NOT covered")
 
 
-def cautions(snapshot: Snapshot, simulated: bool, mode: str) -> list[str]:
+def cautions(snapshot: Snapshot, about: Mapping[str, Any]) -> list[str]:
     """What changes the meaning of all the rest."""
-    said = ["Simulation" * simulated, "Shadow mode: it commands nothing" * (mode == "shadow")]
-    return [text for text in [*said, _STANDING.get(snapshot.standing)] if text]
+    said = [
+        about["simulated"] and "Simulation",
+        about["mode"] == "shadow" and "Shadow mode: it commands nothing",
+        about.get("active") is False and "The server is not active: it commands nothing",
+        about.get("stopping") and "Stopping: everyone comes home",
+        _STANDING.get(snapshot.standing),
+    ]
+    return [text for text in said if text]
+
+
+def census(snapshot: Snapshot) -> str:
+    places = [
+        "unknown" if not seen.position_known else "in the air" if seen.airborne else "on the ground"
+        for seen in (one.seen for one in snapshot.aircraft)
+    ]
+    return " · ".join(f"{places.count(place)} {place}" for place in sorted(set(places)))
 
 
 def unmonitored(snapshot: Snapshot) -> str:
@@ -154,9 +172,9 @@ def alarm_state(alarm: Alarm) -> str:
     return since + ", acknowledged" * alarm.acknowledged
 
 
-def age(ages: Mapping[str, float | None], source: str) -> Said:
+def age(ages: Mapping[str, float | None], source: str, stale_seconds: float) -> Said:
     if source not in ages:
         return Said("idle", "")
     if (seconds := ages[source]) is None:
         return Said("bad", "never")
-    return Said("idle", f"{seconds:.1f}")
+    return Said("bad" if seconds > stale_seconds else "idle", f"{seconds:.1f}")

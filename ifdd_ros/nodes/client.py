@@ -22,7 +22,9 @@ from ifdd_ros.settings import Settings
 
 SILENT_SECONDS = 1.2  # a dozen snapshots
 _RESEND_SECONDS = 0.2
-_REAL_FIRST_SECONDS = 1.0  # that a real fleet is waited for, once a simulated one has answered
+_REAL_FIRST_SECONDS = (
+    4.0  # for a real fleet, once a simulated one has answered: discovery can take 3
+)
 _DECISIONS = 30
 # The server never waits for a best-effort reader, however slow or dead it is.
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -84,11 +86,13 @@ class Client:
             f"{self._node.context.get_domain_id()}: start it with fly or serve"
         )
 
-    def find(self, seconds: float) -> Heard:
+    def find(self, seconds: float, outlook: bool = False) -> Heard:
         if not self._wait(lambda: self.heard, seconds):
             raise InputError(self.silence)
         if len(self._orders) > 1:
             self._wait(lambda: self.heard and self.heard.rank[0], _REAL_FIRST_SECONDS)
+        if outlook:
+            self._wait(lambda: self.heard and self.heard.outlook, seconds)
         assert self.heard
         return self.heard
 

@@ -3,7 +3,7 @@
 
 const editor = (() => {
   const form = byId("editor"), input = form.elements, outcome = byId("outcome");
-  let draft = null, previews = 0;
+  let draft = null, previews = 0, turn = Promise.resolve();
 
   const fields = () => ({
     order: "post",
@@ -14,18 +14,22 @@ const editor = (() => {
     via: input.via.value || null,
   });
 
-  async function preview() {
+  function preview() {
     const mine = ++previews, known = siteMap.now.posts.some((one) => one.name === fields().name);
     input.name.setCustomValidity(known && !input.name.readOnly ? "A post has that name already." : "");
     if (!form.checkValidity()) return void (outcome.textContent = form.querySelector("input:invalid").validationMessage);
     draft.setLatLng(siteMap.place(fields().position));
     outcome.textContent = "Working out the coverage…";
-    const { text } = await post("preview", fields(), 180).catch(() => ({ text: "No forecast: the connection was lost." }));
-    if (mine === previews) outcome.textContent = text;
+    // One at a time, and none for a place that the post has already left.
+    turn = turn.then(async () => {
+      if (mine !== previews) return;
+      const { text } = await post("preview", fields(), 180).catch(() => ({ text: "No forecast: the connection was lost." }));
+      if (mine === previews) outcome.textContent = text;
+    });
   }
 
   function moveTo(at) {
-    [input.east.value, input.north.value] = at.map(Math.round);
+    [input.east.value, input.north.value] = at.map((metres) => +metres.toFixed(1));
     preview();
   }
 
@@ -42,7 +46,7 @@ const editor = (() => {
     for (const [name, value] of Object.entries(values)) input[name].value = value;
     input.name.readOnly = !isNew;
     input.remove.hidden = isNew;
-    draft = siteMap.pin("post", at, { draggable: true, zIndexOffset: 2000 }).say("", "draft").addTo(siteMap.map);
+    draft = siteMap.pin("post", at, { draggable: true, zIndexOffset: 2000 }).say(["", ""], "draft").addTo(siteMap.map);
     draft.on("dragend", () => moveTo(siteMap.metres(draft.getLatLng())));
     form.hidden = false;
     moveTo(at);
@@ -57,6 +61,10 @@ const editor = (() => {
     open(fresh, siteMap.metres(siteMap.map.getCenter()), true);
   };
   siteMap.map.on("click", ({ latlng }) => form.hidden || moveTo(siteMap.metres(latlng)));
+  byId("posts").onclick = ({ target }) => {
+    const one = siteMap.now.posts.find(({ name }) => name === target.dataset.edit);
+    if (one) open(one);
+  };
   form.onchange = preview;
   form.onsubmit = async (event) => {
     event.preventDefault();

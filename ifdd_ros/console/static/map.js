@@ -7,6 +7,7 @@ const siteMap = (() => {
   const [grid, ground] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
   const drawn = { posts: new Map(), aircraft: new Map() };
   const now = { site: null, posts: [], aircraft: [] };
+  const ROOM_FOR_A_PIN = 16000; // square pixels, with less than which labels are shortened
   let tiles = null;
 
   const place = ([east, north]) => {
@@ -21,15 +22,17 @@ const siteMap = (() => {
 
   function pin(kind, at, options = {}) {
     const html = document.createElement("div");
-    html.append(document.createElement("i"), document.createElement("span"));
+    html.innerHTML = "<i></i><span><b></b> <em></em></span>";
     const icon = L.divIcon({ className: `pin ${kind}`, html, iconSize: [0, 0] });
     const marker = L.marker(place(at), { icon, keyboard: false, ...options });
-    marker.say = (text, state = "") => {
-      if (html.lastChild.textContent !== text) html.lastChild.textContent = text;
+    marker.say = (parts, state = "") => {
+      [...html.lastChild.children].forEach((part, index) => {
+        if (part.textContent !== parts[index]) part.textContent = parts[index];
+      });
       if (html.className !== state) html.className = state;
       return marker;
     };
-    return Object.assign(marker, { label: html.lastChild });
+    return Object.assign(marker, { dot: html.firstChild, label: html.lastChild });
   }
 
   function drawGrid() {
@@ -43,7 +46,8 @@ const siteMap = (() => {
     const ruled = L.polyline(lines.map((ends) => ends.map(place)), { className: "grid", interactive: false });
     grid.clearLayers().addLayer(ruled);
     ruled.bringToBack();
-    byId("scale").textContent = `North is up · grid ${step >= 1000 ? `${step / 1000} km` : `${step} m`}`;
+    const ceiling = now.site.ceiling === null ? "" : ` · ceiling ${now.site.ceiling} m`;
+    byId("scale").textContent = `North is up · grid ${step >= 1000 ? `${step / 1000} km` : `${step} m`}${ceiling}`;
   }
 
   function drawSite() {
@@ -111,39 +115,51 @@ const siteMap = (() => {
   }
 
   function updateAircraft({ at, label, state, route }, marker, way) {
-    marker.setLatLng(place(at)).say(label, state);
+    const [east, north] = route.find((point) => Math.hypot(point[0] - at[0], point[1] - at[1]) > 5) ?? [];
+    marker.setLatLng(place(at)).say(label, east === undefined ? state : `${state} heading`);
+    marker.dot.style.rotate = east === undefined ? "" : `${Math.atan2(east - at[0], north - at[1])}rad`;
     way.setLatLngs(route.length ? [at, ...route].map(place) : []);
   }
 
-  // Each label takes the first free spot by its pin. Where there is none, zooming in shows it.
+  // Trouble is labelled first, and aircraft on the ground last.
+  const rank = ({ state, airborne }) => (state.includes("bad") ? 0 : airborne === undefined ? 1 : airborne ? 2 : 3);
+
+  // Each label keeps its spot by its pin, or takes a free one. If there is none, zooming in shows it.
   function placeLabels() {
-    const size = map.getSize();
-    const pins = [...drawn.posts.values(), ...drawn.aircraft.values()].map(({ layers: [marker] }) => ({
-      label: marker.label,
-      width: marker.label.offsetWidth,
-      ...map.latLngToContainerPoint(marker.getLatLng()),
-    }));
-    const taken = pins.map(({ x, y }) => [x - 12, y - 12, x + 12, y + 12]);
-    taken.push([0, 0, 48, 80], [size.x - 250, 0, size.x, 50], [0, size.y - 26, 190, size.y]); // the tools
+    const size = map.getSize(), frame = byId("map").getBoundingClientRect();
+    const pins = ["posts", "aircraft"]
+      .flatMap((kind) => now[kind].map((item) => [item, drawn[kind].get(item.name)?.layers[0]]))
+      .filter(([, marker]) => marker)
+      .map(([item, marker]) => ({ marker, rank: rank(item), ...map.latLngToContainerPoint(marker.getLatLng()) }))
+      .sort((a, b) => a.rank - b.rank);
+    const inView = pins.filter(({ x, y }) => x >= 0 && y >= 0 && x <= size.x && y <= size.y);
+    byId("map").classList.toggle("crowded", inView.length * ROOM_FOR_A_PIN > size.x * size.y);
+    const widths = pins.map(({ marker }) => marker.label.offsetWidth);
+    const taken = inView.map(({ x, y }) => [x - 12, y - 12, x + 12, y + 12]);
+    for (const tool of document.querySelectorAll("#tools, #scale, .leaflet-bar")) {
+      const { left, top, right, bottom } = tool.getBoundingClientRect();
+      taken.push([left - frame.x, top - frame.y, right - frame.x, bottom - frame.y]);
+    }
     const free = ([a, b, c, d]) =>
       a >= 0 && b >= 0 && c <= size.x && d <= size.y &&
       !taken.some(([e, f, g, h]) => a < g && e < c && b < h && f < d);
-    for (const { label, width, x, y } of pins) {
-      const row = (dy) => [-width / 2, -12, 12 - width].map((dx) => [dx, dy]);
-      const spots = [...row(-38), ...row(18), [17, -10], [-17 - width, -10], ...row(-62), ...row(42)];
+    pins.forEach(({ marker, x, y }, index) => {
+      const width = widths[index], row = (dy) => [-width / 2, -12, 12 - width].map((dx) => [dx, dy]);
+      const near = [...row(-37), ...row(17), [17, -10], [-17 - width, -10]];
+      const spots = [...near, ...row(-60), ...row(40)];
       const box = ([dx, dy]) => [x + dx - 1, y + dy - 1, x + dx + width + 1, y + dy + 21];
-      const spot = spots.find((one) => free(box(one)));
-      label.style.visibility = spot ? "visible" : "hidden";
-      const [dx, dy] = spot ?? [0, -10];
+      if (!(near[marker.spot] && free(box(near[marker.spot])))) marker.spot = spots.findIndex((one) => free(box(one)));
+      const spot = spots[marker.spot], [dx, dy] = spot ?? [0, -10], { style, parentNode } = marker.label;
       if (spot) taken.push(box(spot));
-      label.style.translate = `${dx}px ${dy}px`;
-      label.parentNode.style.setProperty("--stalk", dy === -10 ? 0 : dy + 10);
-    }
+      style.visibility = spot ? "visible" : "hidden";
+      style.translate = `${dx}px ${dy}px`;
+      parentNode.style.setProperty("--stalk", dy + 10);
+    });
   }
 
   function fit(points) {
     const margin = Math.min(60, map.getSize().x / 10);
-    map.fitBounds(points.map(place), { padding: [margin, 56], maxZoom: 21, animate: false });
+    map.fitBounds(points.map(place), { paddingTopLeft: [margin, 60], paddingBottomRight: [margin, 44], maxZoom: 21, animate: false });
   }
   const fitSite = () => fit([...now.site.pads, ...now.posts.map((one) => one.at), ...(now.site.fence ?? [])]);
 

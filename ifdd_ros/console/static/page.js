@@ -23,7 +23,8 @@ function morph(node, wanted) {
     if (child.nodeType !== Node.ELEMENT_NODE) return void (same.data = child.data);
     for (const name of same.getAttributeNames())
       if (name !== "open" && !child.hasAttribute(name)) same.removeAttribute(name);
-    for (const { name, value } of child.attributes) same.setAttribute(name, value);
+    for (const { name, value } of child.attributes)
+      if (same.getAttribute(name) !== value) same.setAttribute(name, value);
     morph(same, child);
   });
   while (node.childNodes.length > children.length) node.lastChild.remove();
@@ -36,6 +37,8 @@ function show(frame) {
     morph(byId(id), template.content);
   }
   siteMap.show(frame.layers);
+  // A question that was asked about one server is not answered to another.
+  if (frame.stamp?.server !== shown.stamp?.server) byId("confirm").close();
   shown = frame;
 }
 
@@ -48,8 +51,10 @@ function judge() {
   lost = refusal || lost;
   if (byId("lost").textContent !== lost) byId("lost").textContent = lost;
   document.body.classList.toggle("lost", Boolean(lost));
-  byId("controls").disabled = Boolean(lost);
+  byId("controls").toggleAttribute("disabled", Boolean(lost));
   if (lost) byId("confirm").close();
+  const title = lost ? "NOT LIVE" : document.querySelector("h1")?.textContent;
+  if (document.title !== title) document.title = title;
 }
 
 // One request at a time, so that frames never queue up behind a slow network or browser.
@@ -113,5 +118,4 @@ byId("yes").onclick = () => byId("confirm").close("yes");
 byId("no").onclick = () => byId("confirm").close();
 byId("answer").onclick = ({ target }) => (target.textContent = "");
 document.addEventListener("visibilitychange", judge); // a phone stops timers while it sleeps
-setInterval(judge, 200);
-addEventListener("DOMContentLoaded", follow);
+addEventListener("DOMContentLoaded", () => (follow(), setInterval(judge, 200)));

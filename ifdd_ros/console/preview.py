@@ -78,7 +78,7 @@ def compare(settings: Settings, posts: Posts, name: str, change: Mapping[str, An
 
 @functools.lru_cache(maxsize=16)
 def _coverage(written: str) -> float:
-    from ifdd_ros.experiments.watch_plan import preview
+    from ifdd_ros.experiments.watch_trials import preview
 
     return float(preview(from_dict(json.loads(written))))
 

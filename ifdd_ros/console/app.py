@@ -35,7 +35,7 @@ class Console:
         self, client: Client, settings: Settings, keys: access.Keys, tiles: Tiles | None
     ) -> None:
         self._client, self._keys, self._tiles = client, keys, tiles
-        self._board = Board(client, settings.control.stale_seconds, tiles.zooms if tiles else None)
+        self._board = Board(client, settings, tiles.zooms if tiles else None)
         self._previewer = Previewer(settings)
         self._news = asyncio.Event()
         self._reachable = False  # from other computers

@@ -10,6 +10,7 @@ import jinja2
 
 from ifdd_ros.console import layers, timeline, words
 from ifdd_ros.nodes.client import SILENT_SECONDS, Client, Heard
+from ifdd_ros.settings import Settings
 
 _SLOW_SECONDS = 0.5  # between two drawings of the panels that are large, or hard to read in motion
 TEMPLATES = jinja2.Environment(
@@ -24,10 +25,10 @@ TEMPLATES.globals["words"] = words
 
 
 class Board:
-    def __init__(self, client: Client, stale_seconds: float, zooms: tuple[int, int] | None) -> None:
+    def __init__(self, client: Client, settings: Settings, zooms: tuple[int, int] | None) -> None:
         self.run = secrets.token_hex(4)  # tells a browser that the numbers have started again
         self.number = 0  # of snapshots taken
-        self._client, self._stale_seconds, self._zooms = client, stale_seconds, zooms
+        self._client, self._settings, self._zooms = client, settings, zooms
         self._history = timeline.History()
         self._heard: Heard | None = None
         self._drawn, self._drawn_slowly = 0, -_SLOW_SECONDS
@@ -40,6 +41,9 @@ class Board:
             self._history = timeline.History()
         unbroken = last is not None and heard.received - last.received < SILENT_SECONDS
         self._history.add(heard.snapshot, unbroken)
+        if heard.outlook and not self._history.recalled:
+            filed = {*self._settings.posts, *self._settings.zones}
+            self._history.recall(heard.snapshot, heard.outlook, filed)
         self.number += 1
 
     def frame(self, after: int) -> dict[str, Any]:
@@ -82,7 +86,7 @@ class Board:
         yield (
             "panels",
             "links",
-            panels.links(snapshot, heard.record["latency"], self._stale_seconds),
+            panels.links(snapshot, heard.record["latency"], self._settings.control.stale_seconds),
         )
         yield "panels", "decisions", panels.decisions(list(self._decisions()))
 

@@ -71,8 +71,8 @@ def compare(settings: Settings, posts: Posts, name: str, change: Mapping[str, An
     except InputError as error:
         return f"This cannot be flown: {error}"
     return (
-        f"Planned coverage goes from {words.percent(before, 1)} to {words.percent(after, 1)} "
-        "of a whole watch."
+        f"Coverage goes from {words.percent(before, 1)} to {words.percent(after, 1)} "
+        "of a whole watch, as the stopwatch would fly it."
     )
 
 

@@ -1,7 +1,7 @@
 """The last hour as it was heard, and the next as the server foresees it."""
 
 import collections
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ifdd_ros.console import words
@@ -55,6 +55,7 @@ def _states(snapshot: Snapshot) -> Iterator[tuple[Key, Span]]:
 class History:
     def __init__(self) -> None:
         self.spans: dict[Key, collections.deque[Span]] = {}
+        self.recalled = False
         self._time = 0.0
 
     def add(self, snapshot: Snapshot, unbroken: bool) -> None:
@@ -69,6 +70,20 @@ class History:
                 spans.append(span)
             while spans[0].end < span.end - HOUR:
                 spans.popleft()
+
+    def recall(self, snapshot: Snapshot, outlook: Mapping[str, Any], posts: Container[str]) -> None:
+        """Fills in the time before the first snapshot, for `posts` that have stood throughout."""
+        self.recalled = True
+        for post in snapshot.posts:
+            if outlook["began"] is None or post.name not in posts or not post.worth:
+                continue
+            spans = self.spans["post", post.name]
+            heard, gaps = spans[0].start, outlook["gaps"].get(post.name, [])
+            earlier = [*((*gap, False) for gap in gaps), (outlook["began"], heard, True)]
+            for start, end, covered in reversed(earlier):
+                if start < heard:
+                    said = words.cover(post._replace(covered=covered))
+                    spans.appendleft(Span(start, min(end, heard), *said))
 
 
 def foreseen(snapshot: Snapshot, outlook: Mapping[str, Any] | None) -> dict[Key, list[Span]]:

@@ -113,8 +113,8 @@ def cautions(snapshot: Snapshot, about: Mapping[str, Any]) -> list[str]:
     said = [
         about["simulated"] and "Simulation",
         about["mode"] == "shadow" and "Shadow mode: it commands nothing",
-        about.get("active") is False and "The server is not active: it commands nothing",
-        about.get("stopping") and "Stopping: everyone comes home",
+        not about["active"] and "The server is not active: it commands nothing",
+        about["stopping"] and "Stopping: everyone comes home",
         _STANDING.get(snapshot.standing),
     ]
     return [text for text in said if text]

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 
 from ifdd_ros.console import layers, timeline, words
+from ifdd_ros.fleet.snapshot import Snapshot
 from ifdd_ros.nodes.client import SILENT_SECONDS, Client, Heard
 from ifdd_ros.settings import Settings
 
@@ -88,11 +89,15 @@ class Board:
             "links",
             panels.links(snapshot, heard.record["latency"], self._settings.control.stale_seconds),
         )
-        yield "panels", "decisions", panels.decisions(list(self._decisions()))
+        yield "panels", "decisions", panels.decisions(list(self._decisions(snapshot)))
 
-    def _decisions(self) -> Iterator[dict[str, Any]]:
+    def _decisions(self, snapshot: Snapshot) -> Iterator[dict[str, Any]]:
         for text in reversed(self._client.decisions()):
             with contextlib.suppress(ValueError, LookupError, TypeError):
                 decision = json.loads(text)
                 why = decision.get("why") or "; ".join(dict.fromkeys(decision["reasons"]))
+                if snapshot.mission != "watch":  # a watch's reasons name its goals already
+                    goals = zip(snapshot.aircraft, decision["goals"], strict=True)
+                    sent = ", ".join(f"{one.name} to {goal}" for one, goal in goals if goal)
+                    why = f"{sent}: {why}" if sent else why
                 yield {"step": int(decision["step"]), "time": float(decision["time"]), "why": why}

@@ -150,7 +150,7 @@ def duration(seconds: float) -> str:
 
 
 def role(post: Post) -> str:
-    relay = post.covered is not None and not post.worth
+    relay = post.covered is not None and not post.worth and "relay" not in post.name
     said = [
         "relay" * relay,
         post.via and f"via {post.via}",

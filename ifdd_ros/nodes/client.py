@@ -125,6 +125,7 @@ class Client:
     def _hear(self, source: str, message: String) -> None:
         try:
             snapshot, record = Snapshot.decode(message.data), json.loads(message.data)
+            snapshot = snapshot._replace(time=snapshot.time or 0.0)  # none until /clock is heard
             heard = Heard(snapshot, record, record.pop("outlook", None), source, time.monotonic())
             server, rank = heard.stamp["server"], heard.rank
         except (ValueError, KeyError) as error:

@@ -34,7 +34,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "test"))
 from console_rig import Rig, at, chromium, fetch, opened, paused  # noqa: E402
 
-SECONDS = 40
+SECONDS = 20
 STOPWATCH = "control.learning=off"
 PICTURED = """
 mission: {name: watch, hours_between_failures: 1000}
@@ -163,7 +163,8 @@ def cpu(process):
 
 
 def day(browser):
-    with flying(site(4), STOPWATCH, "simulation.speed=600", "simulation.operator=true") as rig:
+    haste = "simulation.speed=1000", "simulation.telemetry_hz=0.25", "control.stale_seconds=20"
+    with flying(site(4), STOPWATCH, "simulation.operator=true", *haste) as rig:
         tab = opened(browser, rig.page.operator)
         tools = tab.context.new_cdp_session(tab)
         tools.send("Performance.enable")
@@ -191,7 +192,7 @@ def summary(rig):
 
 
 def picture(browser):
-    """A relief on its way round the keep-out area, after 40 minutes."""
+    """A handover, once the timeline has 40 minutes in it."""
     with flying(PICTURED, STOPWATCH, "simulation.speed=60") as rig:
         while not re.search(r"T\+(4\d|5\d|\d:\d\d):", summary(rig)):
             time.sleep(2)

@@ -169,7 +169,11 @@ class Locator:
             return
         self.twins |= track.alternates
         if on_ground and track.shift and math.hypot(*track.shift[:2]) <= frame.tolerance:
-            track.shift = None  # only its barometer has leapt, and it is levelled again
+            # Only its barometer has leapt. A pad levels it again, and a perch cannot.
+            if origin.known and self.position and frame.floor(self.position) is None:
+                east, north, up = origin.point
+                origin.set((east, north, up - track.shift[2]))
+            track.shift = None
         if frame.kind is not Kind.TOLD:
             self._unlevelled |= self.position is None or frame.is_down(self.position)
         origin.restart()

@@ -355,6 +355,12 @@ def test_an_aircraft_that_wakes_outside_the_pads_stays_out():
     assert "away from its pad" in rig.out()
 
 
+def test_a_barometer_that_leaps_on_the_ground_away_from_the_pads_moves_no_height():
+    rig = set_mode(mavros("relay"), "POSCTL", armed=False).run(2)
+    rig.messages["uav1/mavros/local_position/pose"] = pose((400, 0, -560))
+    assert rig.run(2).seen().position == (400, 0, 40)
+
+
 def test_px4_is_north_east_down():
     rig = Rig(first={"stack": "px4", "shared_frame": True})
     out = "uav1/fmu/out/"

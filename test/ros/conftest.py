@@ -12,7 +12,7 @@ from ifdd_ros import settings
 from ifdd_ros.explain.explainer import Explainer
 from ifdd_ros.policy.online import OnlineLearner
 
-PATIENCE = 60  # a cold compile or a slow discovery on a busy machine; tests never wait it out
+PATIENCE = 180  # a cold compile or a slow discovery on a busy machine; tests never wait it out
 
 
 class Process:

@@ -362,6 +362,6 @@ def test_check_names_each_fault_and_passes_a_sound_fleet(ros, start, config):
 )
 def test_bad_input_exits_with_one_line(start, config, words, cause):
     server = start("serve", config(), *words)
-    assert server.popen.wait(60) == 2
+    assert server.popen.wait(180) == 2
     assert cause in server.stderr
     assert len(server.stderr.splitlines()) == 1

@@ -36,7 +36,7 @@ _PATIENCE = 0.5  # seconds of the wall clock to wait for the server
 _STALL_SECONDS = 2.0  # and before a clock that it has answered goes on without it
 _CREEP = 0.1  # between the clock's ticks, while no server answers
 _CLOCK = "rosgraph_msgs/msg/Clock"
-_POLL = 0.005  # a faster clock is driven by the server's answers
+_POLL = 0.02  # a faster clock is driven by the server's answers
 _LATEST = QoSProfile(depth=1)
 _SLOWEST, _DOUBLINGS = 4.0, 8  # a ramp's first steps a second, and how often that doubles
 

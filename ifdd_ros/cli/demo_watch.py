@@ -11,6 +11,7 @@ from ifdd_ros.cli.demo_nodes import Rehearsal
 from ifdd_ros.cli.simulate import in_words
 from ifdd_ros.policy import checkpoint, watch_scoring
 from ifdd_ros.policy.agent import BY_RULE, GREEDY
+from ifdd_ros.policy.readiness import compiling_for_flight
 from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.policy.watch_training import STANDARD_ERRORS, WatchTraining
 from ifdd_ros.settings import Settings
@@ -36,8 +37,9 @@ def fly_watch(args: argparse.Namespace, written: Settings) -> tuple[dict[str, An
     with _console(args, rehearsal) as address, rehearsal.node("simulate") as simulator:
         print("Training for this site; a first run also compiles the learner.", file=sys.stderr)
         training = WatchTraining(rehearsal.settings)
-        training.advance(training.planned_steps)
-        checkpoint.save(kept := training.finish(), trained)
+        with compiling_for_flight(rehearsal.settings):
+            training.advance(training.planned_steps)
+            checkpoint.save(kept := training.finish(), trained)
         with rehearsal.node("serve", "--json", f"--policy={trained}") as server:
             agent, seed = training.agent, rehearsal.settings.learner.seed
             stopwatch = watch_scoring.fly(agent, BY_RULE, _WATCHES, seed, "evaluation")

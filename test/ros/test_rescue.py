@@ -42,8 +42,8 @@ def test_in_continuous_flight_the_status_topic_steers_the_sortie(ros, start):
 
     heard = ros.listen(String, "/sim/policy_server/decisions", latched=True)
     people = "mission.people=[{node: 2, count: 1}, {node: 5, count: 3}]"
-    given = "mission.name=rescue", people, "simulation.speed=500", "simulation.telemetry_hz=0.2"
-    given += "control.stale_seconds=22", "onboard.silence_seconds=35", "control.recording=null"
+    given = "mission.name=rescue", people, "simulation.speed=500", "simulation.telemetry_hz=0.5"
+    given += ("control.recording=null",)
     options = ["--simulated", *(f"--set={text}" for text in given)]
     start("serve", *options)
     start("simulate", *options)

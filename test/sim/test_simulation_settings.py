@@ -41,7 +41,7 @@ def test_absolute_topics_and_other_hosts_are_out_of_reach():
 def test_a_rehearsal_saves_beside_the_real_checkpoint_and_not_over_it(tmp_path):
     path = tmp_path / "site.yaml"
     site = (CONFIG / "site.yaml").read_text()
-    path.write_text(site.replace("control:", "control:\n  checkpoint: /data/fleet.npz"))
+    path.write_text(site + "control: {checkpoint: /data/fleet.npz}\n")
     assert settings.load(path).control.checkpoint == "/data/fleet.npz"
     assert settings.load(path, [ON]).control.checkpoint == "/data/fleet.sim.npz"
     assert settings.load(path, [ON, "control.checkpoint=mine.npz"]).control.checkpoint == "mine.npz"

@@ -81,7 +81,7 @@ def _fly_steps(args: argparse.Namespace, written: settings.Settings) -> tuple[di
 
 
 def _summary(result: dict[str, Any], learned: "Score", rule: "Score", rule_name: str) -> str:
-    from ifdd_ros.policy.scoring import Estimate
+    from ifdd_ros.experiments.verdict import Verdict
 
     returns, digits = learned.samples["return"], int(abs(rule["return"].mean) < 1000)
     own = "longest_gap" if "longest_gap" in learned.samples else "people_saved"
@@ -93,9 +93,7 @@ def _summary(result: dict[str, Any], learned: "Score", rule: "Score", rule_name:
             f"{score['coverage'].mean:>9.1%}{score[own].mean:>14.1f}{score.summary()['crashes']:>9}"
         )
 
-    lead, lead_error = Estimate.of(returns - rule.samples["return"])  # they met the same luck
-    clear = abs(lead) > 2 * lead_error
-    verdict = ("beats" if lead > 0 else "is behind") if clear else "is level with"
+    lead = Verdict.of(returns, rule.samples["return"])
     return "\n".join(
         [
             f"Flew {result['steps']:,} steps over ROS 2, learning from nothing: "
@@ -109,7 +107,7 @@ def _summary(result: dict[str, Any], learned: "Score", rule: "Score", rule_name:
             row("learned policy", learned),
             row(rule_name, rule),
             "",
-            f"The learned policy {verdict} the {rule_name} ({lead:+,.{digits}f} a mission).",
+            f"The learned policy {lead.word} the {rule_name} ({lead.gain:+,.{digits}f} a mission).",
             f"Next: ifdd-ros compare {result['checkpoint']}",
         ]
     )

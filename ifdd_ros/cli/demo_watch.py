@@ -9,11 +9,11 @@ from typing import Any
 from ifdd_ros.cli import console
 from ifdd_ros.cli.demo_nodes import Rehearsal
 from ifdd_ros.cli.simulate import in_words
+from ifdd_ros.experiments.verdict import Verdict
 from ifdd_ros.policy import checkpoint, watch_scoring
 from ifdd_ros.policy.agent import BY_RULE, GREEDY
 from ifdd_ros.policy.readiness import compiling_for_flight
-from ifdd_ros.policy.scoring import Estimate
-from ifdd_ros.policy.watch_training import STANDARD_ERRORS, WatchTraining
+from ifdd_ros.policy.watch_training import WatchTraining
 from ifdd_ros.settings import Settings
 from ifdd_sim.world import Flight
 
@@ -53,7 +53,7 @@ def fly_watch(args: argparse.Namespace, written: Settings) -> tuple[dict[str, An
     result |= {key: timing[key] for key in ("missed_deadlines", "tick_p99_us")}
     result |= {"policy": learned.summary(), "stopwatch": stopwatch.summary()}
     result["checkpoint"] = str(trained)
-    lead = Estimate.of(learned.coverage - stopwatch.coverage)  # they met the same luck
+    lead = Verdict.of(learned.coverage, stopwatch.coverage)
     return result, _summary(result, lead, rehearsal)
 
 
@@ -70,18 +70,18 @@ def _console(args: argparse.Namespace, rehearsal: Rehearsal) -> Iterator[str]:
         yield address
 
 
-def _summary(result: dict[str, Any], lead: Estimate, rehearsal: Rehearsal) -> str:
+def _summary(result: dict[str, Any], lead: Verdict, rehearsal: Rehearsal) -> str:
     def row(name: str, score: dict[str, Any]) -> str:
         return (
             f"  {name:<18}{score['coverage']:>9.1%}{score['longest_gap_seconds']:>12,.0f} s"
             f"{score['sorties']:>10.0f}{score['lowest_charge']:>16.0%}"
         )
 
-    if abs(lead.mean) > STANDARD_ERRORS * lead.std_error:
-        more = "more" if lead.mean > 0 else "less"
-        verdict = f"covers {100 * abs(lead.mean):.1f} points {more} than the stopwatch"
+    if abs(lead.gain) > lead.margin:
+        more = "more" if lead.gain > 0 else "less"
+        verdict = f"covers {100 * abs(lead.gain):.1f} points {more} than the stopwatch"
     else:
-        verdict = "is level with the stopwatch on this site"
+        verdict = "ties with the stopwatch on this site"
     return "\n".join(
         [
             f"Flew over ROS 2: {in_words(result)}.",

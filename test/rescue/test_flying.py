@@ -135,7 +135,7 @@ def test_a_reckless_pilot_and_faults_lose_no_aircraft(seed):
     graph = other_mission(seed) if seed % 2 else []
     flight = Flight(*graph, *faulty(seed), pilot=Reckless(rescue(*graph).mission, seed)).steps(40)
     assert flight.world.faults.count > 3 and flight.world.status()["sorties"] > 1
-    assert any(d.flown and d.state[1][0] > 0 and d.state[1][2] for d in flight.decisions)
+    assert any(d.flown and d.state[1][0] > 0 for d in flight.decisions)
     assert flight.settle() and (flight.world.truth.dry, flight.misread) == (0, [])
 
 

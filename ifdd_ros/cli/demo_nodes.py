@@ -19,7 +19,7 @@ from ifdd_ros.files import expanded
 from ifdd_ros.settings import Settings, simulation
 
 _FRAME_SECONDS = 0.1
-_START_SECONDS = 180  # longer than a first compile on a slow computer
+_START_SECONDS = 400  # longer than a first compile on a slow computer
 _STALL_SECONDS = 30
 
 

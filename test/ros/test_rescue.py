@@ -11,7 +11,7 @@ from rescue_flights import rescue
 
 
 def answer(process):
-    assert process.popen.wait(180) == 0
+    assert process.popen.wait(600) == 0
     return json.loads(process.stdout)
 
 

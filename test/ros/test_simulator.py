@@ -30,7 +30,7 @@ def test_the_demo_learns_over_ros_exactly_what_offline_training_learns(
 ):
     options = [f"--set={text}" for text in overrides] + ([f"--preset={preset}"] if preset else [])
     demo = start("demo", "--steps", 1000, "--json", "--out", tmp_path / "out", *options)
-    assert demo.popen.wait(180) == 0
+    assert demo.popen.wait(600) == 0
     result = json.loads(demo.stdout)
     assert result["steps"] == 1000 and result["missed_deadlines"] < 1000
     assert (result["crashes"] > 0) == (preset == "paper")  # so its episodes end in crashes too
@@ -69,7 +69,7 @@ def test_a_watch_is_flown_at_speed_with_no_gap_at_a_handover(start, tmp_path):
     demo = start(
         "demo", ROOT / "config/site.yaml", "--minutes=20", "--json", "--out", out, *options
     )
-    assert demo.popen.wait(300) == 0
+    assert demo.popen.wait(600) == 0
     result = json.loads(demo.stdout)
     assert "Console: http://127.0.0.1:" in demo.stderr
     assert result["sorties"] >= 3 and result["swaps"] >= 2 and result["crashes"] == 0

@@ -20,9 +20,8 @@ test-oldest-numba: $(VENV)/oldest-numba/.made
 
 $(VENV)/oldest-numba/.made: NUMBA = $(shell grep -o 'numba>=[0-9.]*' setup.py | tr '>' '=')
 $(VENV)/%-numba/.made: setup.py | $(BIN)/python
-	$(PYTHON) -m venv --without-pip $(@D)
-	$(BIN)/pip --python $(@D) install --quiet --no-compile $(NUMBA) \
-		hypothesis numpy pytest pyyaml rich shapely
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile $(NUMBA) hypothesis numpy pytest pyyaml rich shapely
 	touch $@
 
 # For the report's browser test. Anyone but root installs Chromium herself, or that test is skipped.

@@ -771,6 +771,13 @@ def test_only_a_watch_takes_posts_and_only_so_many_with_a_radius_each():
         Bench(site=PST).course.with_posts({"a": post})
 
 
+def test_it_holds_over_a_perch_unless_it_is_told_to_land():
+    bench = Bench(site=RESCUE)
+    x, y, z = bench.course.station("node1", False)
+    bench.run(10, True, here=(x, y, z + 2), autopilot=ALOFT, task=GO._replace(goal="node1"))
+    assert bench.wish.point == (x, y, z)
+
+
 AUTOPILOTS = st.builds(
     Autopilot, st.sampled_from([True, True, False]), *[st.none() | st.booleans()] * 2, st.booleans()
 )

@@ -248,7 +248,8 @@ def _check_pads(lanes: Sequence[Point], names: Sequence[str], least: float, writ
 
 def track(layout: Layout, index: int) -> tuple[Spot, ...]:
     """An aircraft's lane from the first zone to the last."""
-    east, north = layout.offsets[index] if layout.offsets else (0.0, 0.0)
+    assert layout.offsets, "only zones have lanes to keep to"
+    east, north = layout.offsets[index]
     return tuple((x + east, y + north) for (x, y, _), _ in layout.places.values())
 
 

@@ -11,8 +11,6 @@ from ifdd_ros.airspace.geometry import ROUNDING, Flags, Floats, Spot, nearest_on
 
 Path = tuple[Spot, ...]
 _SIDES = 8
-_ANGLES = np.arange(_SIDES) * math.tau / _SIDES
-_ROUND = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], -1) * 1.001 / math.cos(math.pi / _SIDES)
 
 
 class Disc(NamedTuple):
@@ -37,7 +35,9 @@ class Layer:
     @functools.cached_property
     def _corners(self) -> Floats:
         """Where a way may turn: round the discs, and then at the room's own corners."""
-        rings = self._centres[:, None] + self._radii[:, None, None] * _ROUND
+        angles = np.arange(_SIDES) * math.tau / _SIDES
+        round_ = np.column_stack([np.cos(angles), np.sin(angles)]) / math.cos(math.pi / _SIDES)
+        rings = self._centres[:, None] + 1.001 * self._radii[:, None, None] * round_
         spots = np.concatenate([rings.reshape(-1, 2), np.reshape(self._exits, (-1, 2))])
         return np.concatenate([spots, self._room.corners]) if self._room else spots
 

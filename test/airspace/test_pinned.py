@@ -68,6 +68,14 @@ def some_zones(rng):
     }
 
 
+def tight_lanes(rng):
+    """Two at nearly one height round a bend, so that most are refused, with how near they come."""
+    site = some_zones(rng) | {"mission": {"uavs": 2}, "aircraft": [{"name": "a"}, {"name": "b"}]}
+    site["zones"]["target"]["position"] = (*near(rng, (200, 9), 160), 45)
+    lanes = {"a": (0, 0, 0), "b": (*polar(rng.uniform(2.1, 3), 7 * rng.random()), rng.random())}
+    return site | {"onboard": {"lanes": lanes}}
+
+
 def layout(kind, rng):
     air = build(kind(rng))
     if air.layout.home is None and rng.random() < 0.4:
@@ -113,9 +121,9 @@ def advice(air, rng):
 
 CASES = {
     f"{kind.__name__} {seed}": (layout, kind)
-    for kind in (a_watch, a_crowded_post, a_fenced_watch, some_zones)
-    for seed in range(24 if kind is some_zones else 8)
-} | {f"advice {seed}": (advice, FENCED if seed % 3 == 0 else PLAIN) for seed in range(24)}
+    for kind in (a_watch, a_crowded_post, a_fenced_watch, some_zones, tight_lanes)
+    for seed in range(24 if kind in (some_zones, tight_lanes) else 8)
+} | {f"advice {seed}": (advice, FENCED if seed % 3 == 0 else PLAIN) for seed in range(48)}
 
 
 def outcome(name):

@@ -13,6 +13,7 @@ import shapely
 from airspace_sites import box, build, fenced_watch, polar, simple, watch
 from ifdd_ros import settings
 from ifdd_ros.airspace import Airspace, Place, route_seconds
+from ifdd_ros.airspace.routes import _outward
 from ifdd_ros.errors import InputError
 
 
@@ -317,7 +318,7 @@ IN_DEGREES = [{"latitude": 47, "longitude": 8 + k} | {"latitude": 47 + k % 2} fo
         ({"fence": box(-50, -50, 500, 50)}, "posts.gate: lies outside the fence"),
         ({"fence": box(-50, -8, 900, 50)}, r"aircraft\[0\].pad: lies outside the fence"),
         ({"fence": box(-2, -50, 900, 50)}, "pad: lies 2 m from the fence; it must be 3 m clear"),
-        ({"keep_out": [box(700, -90, 900, 90)]}, r"posts.gate: lies inside keep_out\[0\]"),
+        ({"keep_out": [box(700, -90, 900, 90)]}, r"posts.gate: lies inside keep_out\[0\]$"),
         ({"keep_out": [box(-5, 5, 5, 15)]}, r"aircraft\[2\].pad: lies inside keep_out\[0\]"),
         (
             {"fence": box(-50, -50, 900, 50), "keep_out": [box(300, -40, 400, 40)]},
@@ -343,7 +344,11 @@ IN_DEGREES = [{"latitude": 47, "longitude": 8 + k} | {"latitude": 47 + k % 2} fo
             r"^aircraft: u1 has no way to its pad at \(0, 40\)",
         ),
         (
-            {"pads": RING, "posts": {"gate": {"position": [0, 0, 50], "radius": 3}}},
+            {
+                "pads": RING,
+                "posts": {"gate": {"position": [0, 0, 50], "radius": 3}},
+                "fence": box(-99, -99, 99, 99),
+            },
             "posts.gate: u8 has no way to a point in it",
         ),
         ({"onboard": {"layer_spacing": 4.9}}, "onboard.layer_spacing: puts layers 4.9 m apart"),
@@ -479,6 +484,19 @@ IN_LINE = {"relay": (400, 0, 40), "target": (800, 0, 40)}
             {"fence": box(-50, -90, 400, 300), "keep_out": [box(22, -99, 28, 309)]},
             "^zones: u0 has no way to its pad",
         ),
+        (
+            {
+                "uavs": 9,
+                "onboard": {
+                    "lanes": {
+                        f"u{k}": [*polar(2.7 * (k > 0), k * math.tau / 8), 4 * k] for k in range(9)
+                    }
+                },
+            },
+            "^zones: u0 has no way to its pad",
+        ),
+        ({"fence": {"ceiling": 39}}, "from 30 m up, need 40 m"),
+        ({"zones": {}}, "^zones"),
         ({"uavs": 9}, "pads of u0 and u1 are 1.7 m apart.* radius of 11.5 m"),
         ({"onboard": {"lanes": {"u0": [0, 0, 0]}}}, "missing u1, u2"),
         ({"onboard": {"lanes": {"u9": [0, 0, 0]}}}, "onboard.lanes.u9: no such aircraft"),
@@ -495,3 +513,75 @@ def test_zones_that_cannot_be_flown_are_refused(change, said):
 def test_rescue_refuses_lanes_at_one_height():
     with pytest.raises(InputError, match="lanes cross where the legs branch"):
         Airspace.of(settings.load("config/rescue.yaml", ["onboard.layer_spacing=0"]))
+
+
+def test_a_layer_just_above_the_pads_goes_round_them():
+    air = build(simple([(0, 0), (15, 0)], onboard={"transit_height": 5}))
+    assert closest(everything(air)) >= 7.3
+
+
+def test_the_way_out_from_among_the_pads_leads_away_from_their_middle():
+    assert _outward([(4, 6, 0), (-2, -2, 0)], 0, 10) == pytest.approx((10, 14))
+
+
+@pytest.mark.parametrize(
+    ("apart", "middle"), [(298, 30), (303, 30 + 0.3 * (math.hypot(50.5, 11 / 3) - 9.5))]
+)
+def test_pads_over_100_m_from_their_middle_have_a_dip_each(apart, middle):
+    air = build(simple([(0, 0), (apart / 2, 1), (apart / 2, -9)], (0, 900, 90)))
+    assert air.layout.floor.height(apart / 3, -8 / 3) == pytest.approx(middle)
+
+
+def test_layers_that_are_too_tight_to_slope_rise_everywhere_for_a_new_post():
+    air = build(simple(onboard={"layer_spacing": 5})).with_posts({"a": Place((0, 900, 70), 25)})
+    assert air.level(0, (0, 0)) == 70
+
+
+def test_lanes_must_fit_the_smallest_place():
+    site = simple([(0, 0)], onboard={"lanes": {"u0": [9, 0, 0]}})
+    site["posts"]["small"] = {"position": [0, 300, 40], "radius": 8}
+    other = zones(uavs=2, onboard={"lanes": {"u0": [9, 0, 0], "u1": [0, 0, 4]}})
+    other["zones"]["relay"]["radius"] = 8
+    for one in site, other:
+        with pytest.raises(InputError, match="smallest radius, 8 m"):
+            build(one)
+
+
+def test_zones_are_laid_out_for_the_largest_aircraft_and_a_quarter_of_the_height():
+    site = zones((173, 0, 24), (173, 123, 20))
+    site["aircraft"][0]["stack"] = "crazyswarm2"
+    for name in "base", "refuel":
+        site["zones"][name]["position"] = (*site["zones"][name]["position"][:2], 10)
+    air = build(site)
+    assert (air.separation, air.layout.ups) == (2, (0, 3.5, 7))
+
+
+def test_each_node_of_a_rescue_has_a_perch_at_the_height_of_base():
+    air = Airspace.of(settings.load("config/rescue.yaml"))
+    assert [air.station(0, "node1", landed)[2] for landed in (True, False)] == [0, 40]
+
+
+def test_lanes_at_one_height_may_be_just_the_separation_apart_and_inside_a_fence():
+    lanes = {"u0": [0, 0, 0], "u1": [0, 2, 0]}
+    site = zones(uavs=2, onboard={"lanes": lanes}, fence=box(-50, -50, 900, 50), **IN_LINE)
+    assert closest(everything(build(site))) == pytest.approx(2)
+    site["keep_out"] = [box(600, -30, 620, 30)]
+    with pytest.raises(InputError, match="must leave its lane"):
+        build(site)
+
+
+def test_only_the_corners_that_jut_in_are_turned_at():
+    outline = [[-50, -50], [900, -50], [900, 400], [700, 400], [700, 50], [690, 45], [-50, 45]]
+    corners = build(simple(fence=outline)).layout.room.corners
+    assert len(corners) == 2 and all(math.dist(corner, (700, 45)) < 15 for corner in corners)
+
+
+def test_one_that_comes_back_inside_on_a_slope_first_takes_the_height_of_where_it_is():
+    air = build(simple([(0, 0)], (800, 0, 90), fence=box(-50, -50, 900, 50)))
+    assert air.route(0, (0, 90, 70), None)[1] == pytest.approx((0, 90, 30 + 0.3 * 80.5))
+
+
+def test_a_hurried_route_is_as_much_shorter_and_a_crawl_still_arrives():
+    route = (0, 0, 30), (100, 0, 30), (200, 40, 30), (200, 40, 0)
+    assert route_seconds(route, 30, 80, 0.1) == pytest.approx(route_seconds(route, 3, 8) / 10)
+    assert route_seconds(route[:2], 3, 0.5) == 200

@@ -10,7 +10,8 @@ from airspace_flights import Flock, encounter
 from airspace_sites import box, build, simple, watch
 from ifdd_ros.airspace import Place
 from ifdd_ros.airspace.motion import Motion
-from ifdd_ros.airspace.traffic import Track, give_way
+from ifdd_ros.airspace.paths import Lane
+from ifdd_ros.airspace.traffic import Track, _Aircraft, _motion, _neighbours, give_way
 
 STILL = 0.0, 0.0, 0.0
 EAST = 8.0, 0.0, 0.0
@@ -174,3 +175,76 @@ def test_only_a_change_of_its_own_airspace_voids_a_route():
     low = build(simple(post=(800, 0, 57), fence={"ceiling": 60}))
     moved = low.with_posts({"gate": Place((0, 700, 57), 25)})
     assert [moved.keeps_routes(low, index) for index in range(3)] == [True, False, False]
+
+
+@pytest.mark.parametrize(("beyond", "near"), [(-0.1, True), (0.1, False)])
+def test_neighbours_are_those_that_could_meet_within_twelve_seconds_and_a_tenth(beyond, near):
+    metres = 13.2 * (8 + 20) + 8 + beyond
+    flying = {0: out((0, 0, 40), STILL), 2: pilot((metres, 0, 40), (0, 20, 0))}
+    assert _neighbours(AIR, flying) == ({0: [2], 2: [0]} if near else {})
+
+
+def test_a_simulation_s_hurry_is_that_of_its_first_aircraft():
+    site = simple()
+    site["aircraft"][0]["cruise_speed"] = 50
+    assert _motion(build(site), 1) == (8, 3, 0.5)
+
+
+@pytest.mark.parametrize(("under", "told"), [(2.9, False), (3.1, True)])
+def test_three_metres_from_its_layer_it_is_astray(under, told):
+    tracks = [out((400, 0, 42), STILL), out((400, 0, 48 - under), STILL), None]
+    assert bool(give_way(AIR, tracks)) is told
+
+
+def ways_out(track, air=AIR):
+    return list(_Aircraft(air, 0, track)._points())
+
+
+def test_a_halt_is_in_its_own_air_where_it_can_be():
+    assert ways_out(out((400, 0, 41), STILL))[0] == ((400, 0, 40), True)
+    assert ways_out(out((2.9, -10, 15), STILL))[0] == ((0, -10, 15), True)
+    assert ways_out(out((3.1, -10, 15), STILL))[0] == ((3.1, -10, 15), False)
+    halt, *others = ways_out(out((-12, 0, 30), EAST))  # it would stop past the middle column
+    assert halt[0][:2] == pytest.approx((-12, 0)) and halt[1]
+    assert {own for _, own in others} == {True, False}
+    fenced = build(simple(fence=box(-50, -50, 900, 50)))
+    assert ways_out(out((400, 35, 20), (0, 8, 0)), fenced)[0] == ((400, 35, 20), False)
+    low = build(simple(post=(800, 0, 57), fence={"ceiling": 60}))
+    x, y, _ = low.station(0, "gate")
+    assert ways_out(out((x + 1, y, 50), STILL), low)[0] == ((x, y, 50), True)
+
+
+def test_its_last_way_out_is_its_halt_if_that_is_near_and_else_one_more_choice():
+    fresh = ways_out(out((400, 0, 40), STILL))
+    near, far = (404.0, 0.0, 40.0), (420.0, 0.0, 40.0)
+    assert ways_out(out((400, 0, 40), STILL, dodge=near)) == [(near, True), *fresh[1:]]
+    assert ways_out(out((400, 0, 40), STILL, dodge=far)) == [fresh[0], (far, True), *fresh[1:]]
+
+
+@pytest.mark.parametrize(
+    ("other", "in_lane", "halt"),
+    [
+        (pilot((0, 50, 0), (1.1, 0, 0)), True, -3),
+        (pilot((0, 50, 0), (0.9, 0, 0)), True, 1),
+        (pilot((100, 14, 0)), True, -0.4),
+        (pilot((100, 14, 0)), False, 1),
+    ],
+)
+def test_a_step_onward_gains_one_and_leaving_its_own_air_costs_three(other, in_lane, halt):
+    points, owned = [(0, 0, 0), (14.25, 0, 0), (-14.25, 0, 0)], [in_lane, not in_lane, True]
+    costs = _Aircraft(AIR, 0, out(STILL))._costs(points, owned, np.array([100, 0, 0]), other)
+    assert costs == pytest.approx([halt, -1 + 3 * in_lane, 1])
+
+
+def test_a_lane_is_followed_back_too_and_seen_along_one_leg():
+    lane = Lane(((0, 0), (50, 0), (50, 50), (0, 50)))
+    assert lane.path((10, 50), (10, 0))[2:] == ((50, 50), (50, 0), (10, 0))
+    assert [lane.sees((10, 1), b) for b in ((40, 0), (40, 1), (50, 20))] == [True, False, False]
+
+
+def test_a_hurried_aircraft_is_foreseen_on_the_same_way_and_one_at_rest_stays():
+    slow, hurried = Motion.of(25, 10, 25), Motion.of(250, 100, 250)
+    assert np.allclose(hurried.brake(STILL, (250, 0, 0))[0], slow.brake(STILL, (25, 0, 0))[0])
+    assert not slow.brake(STILL, STILL)[0].any()
+    ahead = Motion.of(8, 3, 8).follow((STILL, (500, 0, 0)), 4)[:, 0]
+    assert ahead[[0, 7, 47]] == pytest.approx([4 / 4 + 1 / 16, 12, 92], abs=0.25)

@@ -39,6 +39,7 @@ if __name__ == "__main__":
     parser.add_argument("--first", type=int, default=1000, metavar="SEED")
     args, results = parser.parse_args(), defaultdict(list)
     for seed in range(args.first, args.first + args.flights):
+        print(f"flight {seed - args.first + 1} of {args.flights}", end="\r", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
             for key, one in judged(seed, Path(folder)):
                 results[key].append(one)

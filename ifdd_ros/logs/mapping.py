@@ -34,6 +34,7 @@ class Habits(NamedTuple):
     sleeps: bool  # They stop while it is disarmed.
     over_sea: bool  # Its heights do not count from its pad.
     own_frame: bool  # Its positions count from where it was switched on.
+    starts_down: bool  # As in all but a game in lockstep.
     read_mode: Callable[[Any], Mode | None]
 
 
@@ -129,7 +130,8 @@ class Mapper:
         over_sea = (stack.position.fields or ("",))[-1] in OVER_SEA
         over_sea |= any("alt" in part.log.headings for part in parts)  # From ulog2csv.
         sleeps = any(part.log.boot_clock for part in parts)
-        return Habits(sleeps, over_sea, _has_own_frame(aircraft, parts), read)
+        real = not self._settings.control.lockstep
+        return Habits(sleeps, over_sea, real and _has_own_frame(aircraft, parts), real, read)
 
     def _matches(self, part: Part, aircraft: Aircraft, role: str) -> list[_Match]:
         """The part's channels for a role, each with the source that reads it."""

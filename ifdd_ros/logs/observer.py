@@ -106,7 +106,7 @@ class Hindsight:
         if frame.kind is Kind.EARTH:
             ground = next(iter(frame.pads.values()))[2]
             locator.anchor((0.0, 0.0, ground - reading[2] * self._habits.over_sea))
-        elif first and frame.kind is Kind.TOLD:
+        elif first and frame.kind is Kind.TOLD and self._habits.starts_down:
             floor = frame.floor(locator.origin.place(reading))
             if floor is not None:
                 locator.anchor((east, north, floor - reading[2]))

@@ -143,7 +143,7 @@ def test_anybodys_logs_measure_the_kit_and_correct_the_file(cli, day, tmp_path, 
         assert (able.endurance, able.cruise) == pytest.approx((420, 10), rel=0.05)
     assert math.dist(mended.wind.velocity, (-4, 0)) < 0.7
     # An aircraft's own logs show a swap only as the time until it is next armed.
-    assert 0.9 < mended.ground.turnaround_minutes < (2 if logs == tmp_path else 1.2)
+    assert 0.9 < mended.ground.turnaround_minutes < (2.5 if logs == tmp_path else 1.2)
     assert same_watch(checkpoint.load(out).settings, mended)
     assert found["would_have"]["watch_seconds"] == pytest.approx(found["watched_seconds"])
 

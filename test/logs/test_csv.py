@@ -204,3 +204,8 @@ def test_reading_by_column_gives_what_reading_by_row_gives(tmp_path, seed, monke
     assert values(tmp_path, plain) == values(tmp_path, quoted)
     with pytest.raises(InputError, match="line 602: x is '1_0'"):
         values(tmp_path, f"{plain}{rows[0][0]},a,1_0,0,1,1\n")
+
+
+def test_a_unit_may_follow_its_heading_as_a_word(cli, tmp_path):
+    (tmp_path / "log").write_text("Time,Battery Percent,Battery Temperature\n0,90,30\n1,89,31\n")
+    assert "90% to 89%" in cli("inspect", tmp_path / "log")["notes"][1]

@@ -44,7 +44,7 @@ _SYNONYMS = {"timestamp": "time", "lat": "latitude", "lon": "longitude", "lng": 
 _SYNONYMS |= dict.fromkeys(("uav", "drone", "vehicle"), "aircraft")
 _AIRDATA = {"datetime(utc)": "date (utc)"}
 _AIRDATA |= {f"height_above_takeoff({unit})": f"height ({unit})" for unit in ("feet", "meters")}
-_HEADING = re.compile(r"#? *([a-z]+) *(?:[(\[](.*)[)\]]|_(.*))?")
+_HEADING = re.compile(r"#? *([a-z]+) *(?:[(\[](.*)[)\]]|[_ ](.*))?")
 _DAY_NUMBER = re.compile(r"[4-7]\d{4}[.,]\d+", re.ASCII)
 
 

@@ -34,8 +34,8 @@ control: {{step_seconds: {step}, checkpoint: {folder}/policy.npz, checkpoint_sec
           recording: null}}
 aircraft:
   - {{name: uav1, stack: standard}}
-  - {{name: uav2, stack: standard, origin: [5, 0, 0]}}
-  - {{name: uav3, stack: mavros}}
+  - {{name: uav2, stack: standard, origin: [5, 0, 0], shared_frame: true}}
+  - {{name: uav3, stack: mavros, shared_frame: true}}
   - {{name: uav4, stack: aerostack2}}
 simulation: {{enabled: true, onboard: external, localhost_only: false, namespace: outage{pid}}}
 """

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from ifdd_ros.fleet import guard
 from ifdd_ros.fleet.goals import ADVANCE, LOITER, RETREAT, Goal
 from ifdd_ros.fleet.view import Pack, View, Ways, Whereabouts
-from ifdd_ros.missions.watch.guard import SURGE, ground_speed, spare_seconds
+from ifdd_ros.missions.watch import guard as shared
+from ifdd_ros.missions.watch.guard import ground_speed
 from ifdd_ros.vehicle.estimate import Estimate
 from ifdd_ros.vehicle.reasons import Code
 
@@ -47,7 +48,7 @@ def test_at_the_last_moment_it_lands_with_its_reserve_or_just_bears_a_surge(
 
 
 def test_the_surge_is_two_and_a_half():
-    assert spare_seconds(1000, DRAIN, 200, RESERVE, SURGE) == 500
+    assert shared.spare_seconds(1000, DRAIN, 200, RESERVE, shared.SURGE) == 500
 
 
 @pytest.mark.parametrize(

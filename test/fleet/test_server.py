@@ -113,6 +113,7 @@ def test_the_stopwatch_flies_a_changed_site_until_a_policy_for_it_has_been_train
         assert rig.fly(10).fleet.tally.source == "stopwatch"
         assert "training" in dispatcher.status().check
         dispatcher._command._retraining.pending.result(600)
-        assert "the stopwatch at step" in rig.fly(10).reports["learner"].values["check"]
+        rig.fly(10)
+        assert "the stopwatch at step" in dispatcher.status().check
         assert list(dispatcher.checkpoint().settings.posts) == ["gate", "east"]
         assert all(rig.fly(80).fleet.coverage.covered.values())

@@ -79,6 +79,8 @@ class Rig:
             self.fleet = Fleet(settings, self._pilot(settings))
             with closing(Memory(Path(folder), self.fleet)) as memory:
                 memory.recall()
+        if settings.posts:  # moves that were made under another file are forgotten
+            self.world.truth.coverage.change_site(self.fleet.site.settings)
 
     def fly(self, seconds, until=lambda: False):
         end = self.world.time + seconds

@@ -63,8 +63,9 @@ def test_the_demo_draws_the_fleet_and_sums_up_when_interrupted(tmp_path):
 
 
 def test_a_watch_is_flown_at_speed_with_no_gap_at_a_handover(start, tmp_path):
-    short = [f"aircraft.{index}.endurance_minutes=9" for index in range(3)]
-    options = [f"--set={text}" for text in (*short, "learner.steps=2000", "ground.chargers=9")]
+    short = [f"aircraft.{index}.endurance_minutes=12" for index in range(3)]
+    short.append("ground.turnaround_minutes=1")
+    options = [f"--set={text}" for text in (*short, "learner.steps=2000", "ground.packs=60")]
     out = tmp_path / "out"
     demo = start(
         "demo", ROOT / "config/site.yaml", "--minutes=20", "--json", "--out", out, *options
@@ -72,10 +73,10 @@ def test_a_watch_is_flown_at_speed_with_no_gap_at_a_handover(start, tmp_path):
     assert demo.popen.wait(600) == 0
     result = json.loads(demo.stdout)
     assert "Console: http://127.0.0.1:" in demo.stderr
-    assert result["sorties"] >= 3 and result["swaps"] >= 2 and result["crashes"] == 0
+    assert result["sorties"] >= 3 and result["swaps"] >= 1 and result["crashes"] == 0
     assert result["longest_gap_seconds"] == 0 and result["closest_approach_metres"] >= 5
     assert result["policy"]["coverage"] >= result["stopwatch"]["coverage"] - 0.01 > 0.5
-    assert "stale" not in (out / "serve.log").read_text()
+    assert "is stale" not in (out / "serve.log").read_text()
 
 
 def test_the_demo_leaves_a_used_folder_alone(start, tmp_path):

@@ -56,10 +56,10 @@ class Memory:
                 memory |= locator.origin.recalled.memory
             elif own or (locator.frame.kind is Kind.SHARED and (doubted or moved)):
                 memory |= {"origin": None if doubted else locator.origin.point}
-            placed = bool(memory.get("origin"))
-            self._keep(
-                self._path(member), memory, afresh, placed, {"reading": locator.track.reading}
-            )
+            ages = bool(memory.get("origin")) or member.view.estimate.airborne
+            clocks = {one.role: one.timing.clock for one in member.estimator.channels}
+            more = {"reading": locator.track.reading, "clocks": clocks}
+            self._keep(self._path(member), memory, afresh, ages, more)
         if site.changed_posts:
             posts = {name: vars(post) for name, post in site.settings.posts.items()}
             followed = [name for name, post in posts.items() if post["follow"]]
@@ -131,6 +131,10 @@ class Memory:
         desk.standing = max(desk.standing, memory.get("order", "fly"), key=_STRICTNESS.index)
         if "origin" in memory and locator.frame.kind in (Kind.OWN, Kind.SHARED):
             locator.origin.recall(memory, memory["recent"])
+        clocks = memory.get("clocks", {}) if memory.get("recent") else {}
+        for channel in member.estimator.channels:  # or a lag would pass for a clock that differs
+            if channel.role in clocks:
+                channel.timing.recall(*clocks[channel.role])
         if not memory.get("out"):
             return []
         member.availability.grounded = why = Reason.read(memory["out"])

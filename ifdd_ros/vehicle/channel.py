@@ -10,6 +10,7 @@ from ifdd_ros.vehicle.reasons import Code, Reason
 
 T = TypeVar("T")
 _DRIFT = 1e-3  # how fast two clocks may part, in seconds a second
+_OUTAGE_SECONDS = 100.0  # of drift that is allowed for, between two servers
 _PERIODS = 2.5  # of a slow source, before it is stale: one of its messages may be lost
 _PATIENCE = 30  # stale periods after which a lag that began in a silence is a clock being set
 
@@ -28,6 +29,14 @@ class _Timing:
         """Its clock is as it now seems."""
         self._least_offset, self._one_clock = math.inf, False
 
+    @property
+    def clock(self) -> tuple[float, float]:
+        """Its quickest message's offset and its last stamp, which the next server must know."""
+        return self._least_offset, self._stamp
+
+    def recall(self, least_offset: float, stamp: float) -> None:
+        self._least_offset, self._stamp = float(least_offset), float(stamp)
+
     def pace(self, period: float) -> None:
         if self._slowest_period:
             self.stale_seconds = max(self.least_stale, _PERIODS * min(period, self._slowest_period))
@@ -43,7 +52,7 @@ class _Timing:
         except AttributeError:
             return 0.0
         offset, previous, self._stamp = now - stamp, self._stamp, stamp
-        least = self._least_offset + _DRIFT * period
+        least = self._least_offset + _DRIFT * (period if period < math.inf else _OUTAGE_SECONDS)
         step, hole = stamp - previous, self.stale_seconds / 2
         patience_ended = now - self._doubted_since > _PATIENCE * self.stale_seconds
         if not stamp or step < 0 or offset < least or (patience_ended and step > 0):
@@ -53,7 +62,9 @@ class _Timing:
         self._least_offset = least = max(least, 0.0) if self._one_clock else least
         if offset - least <= hole:
             self._doubted_since = math.inf
-        elif period > hole < step and offset - least - self._lag > hole:
+        elif period > hole < step and offset - least - self._lag > hole * (
+            1 if period < math.inf else _PATIENCE  # after a restart, a short one is surely a lag
+        ):
             # Messages were lost as the lag began, so its clock may have been set back unseen.
             self._doubted_since = min(self._doubted_since, now)
         self._lag = max(0.0, offset - least)

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from fleet_rig import ADVANCE, Rig, Scripted, site
+from fleet_rig import ADVANCE, Rig, Scripted, pose, site
 from ifdd_ros import settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.train import train
@@ -133,6 +133,21 @@ def test_a_placed_origin_outlives_the_server_unless_it_may_have_rebooted(
     after, _ = restarted(tmp_path, before.run(1), content, age)
     after.put("uav1", reading).run(3)
     assert after.fleet.members[0].origin == ((50, -7, 0) if kept else None)
+
+
+@pytest.mark.parametrize(
+    ("lag", "seconds", "problem"),
+    [(0, 2, ""), (3, 2, "delayed"), (3, 90, "delayed"), (-500, 2, ""), (100, 2, ""), (35, 90, "")],
+)
+def test_a_lag_that_spans_a_restart_is_not_taken_for_a_clock_that_differs(
+    tmp_path, lag, seconds, problem
+):
+    before = Rig(Scripted(1, 1))
+    before.messages["uav1/pose"] = lambda now: pose((0, 0, 0), now + 1e6)
+    after, _ = restarted(tmp_path, before.run(5), site())
+    after.pilot.commands, after.now = (1, 1), before.now + 50
+    after.messages["uav1/pose"] = lambda now: pose((0, 0, 0), now + 1e6 - lag)
+    assert after.run(seconds).problem().rpartition(" ")[2] == problem
 
 
 @pytest.mark.bulk

@@ -14,6 +14,7 @@ import pytest
 from ifdd_ros import settings
 from ifdd_ros.experiments.train import train
 from ifdd_ros.policy import checkpoint
+from ifdd_ros.settings.simulation import FAULT_KINDS
 
 ROOT = Path(__file__).parents[2]
 
@@ -99,7 +100,8 @@ def test_a_faulty_mixed_fleet_flies_fast_on_the_clock_and_only_in_its_namespace(
         "--set=simulation.speed=1000",
         "--set=simulation.telemetry_hz=1",
         f"--set=simulation.script=[{', '.join(script)}]",
-        "--set=simulation.faults={}",
+        "--set=simulation.operator=true",
+        *(f"--set=simulation.faults.{kind}=0" for kind in FAULT_KINDS),
     ]
     server = start("serve", *options)
     ros.until(lambda: ros.node.count_subscribers("/clock"))

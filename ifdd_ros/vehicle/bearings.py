@@ -88,6 +88,7 @@ class Bearings:
         if locator.twins:
             if not under_way and now - locator.track.leapt > _PARTED_SECONDS:
                 locator.forgive()
+                locator.track.shift = None  # those leaps were the other's, and not its frame's
         elif flying and shift and reading:
             # The aircraft cannot have leapt, so its frame has, and its autopilot flies by that.
             self.origin = x, y, z = x - shift[0], y - shift[1], z - shift[2]

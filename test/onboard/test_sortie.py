@@ -642,7 +642,9 @@ def test_one_that_landed_while_another_shared_its_name_is_ready_once_that_is_gon
     rig.order().until(Fault.LANDING_UNCONFIRMED)
     assert rig.fly(60).phase is Phase.LAND
     rig.face.messages = tell
-    assert rig.until(lambda: rig.phase is Phase.READY and rig.fault is None) < 45
+    rig.onboard._bearings._locator.track.shift = 200.0, 0.0, -60.0  # what odd leaps may add up to
+    assert rig.forget().until(lambda: rig.phase is Phase.READY and rig.fault is None) < 45
+    assert max(up for _, _, up in rig.track) == 0 and "return" not in rig.phases
 
 
 @pytest.mark.parametrize(

@@ -154,13 +154,12 @@ class Estimator:
 
 def _on_ground(mode: Mode | None, report: Report | None, launching: bool) -> bool | None:
     """What is known apart from its height. A word that it stands may be late once it launches."""
+    flown = report and report.phase in FLYING and report.phase not in (Phase.PILOT, Phase.LAND)
+    if flown:  # a mode that is sent only as it changes may have been lost
+        return False
     if mode and mode.armed is False and not launching:
         return True
-    if report is None or report.phase is Phase.PILOT:
-        return None
-    if report.phase in _STANDING and not launching:
-        return True
-    return False if report.phase in FLYING and report.phase is not Phase.LAND else None
+    return True if report and report.phase in _STANDING and not launching else None
 
 
 def _gauge(settings: Settings, index: int) -> Gauge:

@@ -135,6 +135,13 @@ def test_another_goes_when_a_launch_does_not_happen():
     assert "compass not healthy" in str(rig.fleet.out[0])
 
 
+def test_an_old_word_that_it_is_disarmed_does_not_level_one_that_its_node_flies():
+    rig = flown(watch(1, {"stack": "mavros", "shared_frame": True}, control={"launch": "auto"}))
+    rig.fly(8).replaced["uav1/mavros/state"] = Fields(mode="OFFBOARD", armed=False)
+    height = rig.fly(6).world.fleet[0].body.position[2]
+    assert height > 10 and rig.fleet.estimates[0].position[2] == pytest.approx(height, abs=2)
+
+
 def test_what_its_onboard_node_sees_is_told_in_its_own_words():
     rig = covered(watch(1, LONG))
     report = rig.fleet.estimates[0].report

@@ -272,10 +272,12 @@ def test_an_unknown_platform_is_refused():
 
 def test_a_direct_link_is_republished_so_that_the_standard_sources_read_it_back():
     readings = [Position(1.0, 2.0, 3.0), Fix(47.0, 8.0), Battery(0.5, 15.0), Health("motor", False)]
-    direct = Fields(read=lambda _: readings, autopilot=Autopilot())
+    direct = Fields(read=lambda _: readings, send=lambda *_: None, autopilot=Autopilot())
     one, heard = load(WATCH)[0].aircraft[0], {}
     port = Fields(publisher=lambda topic, _: lambda m: heard.update({topic: m}), nanoseconds=int)
-    assert Republished(direct, one, port).read(0.0) == readings
+    link = Republished(direct, one, port)
+    assert link.read(0.0) == readings and not heard  # the aircraft is answered first
+    link.send(None, 0.0)
     stack = one.sources()
     assert [
         sources.position_reader(stack.position)(heard["uav1/pose"]),

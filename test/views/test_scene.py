@@ -54,7 +54,7 @@ def test_rviz_listens_to_the_markers_and_looks_at_a_site_of_any_size():
     config = yaml.safe_load((CONFIG / "fleet.rviz").read_text())
     names = "base", "refuel", "relay", "target"
     room = {name: {"position": [5, y, y // 2], "radius": 0.4} for y, name in enumerate(names)}
-    fit_rviz(config, Site(settings.from_dict(site(zones=room))))
+    fit_rviz(config, Site(settings.from_dict(site(zones=room) | {"onboard": {"separation": 0.25}})))
     manager = yaml.safe_load(yaml.safe_dump(config))["Visualization Manager"]
     camera, (grid, markers) = manager["Views"]["Current"], manager["Displays"]
     assert camera["Focal Point"] == {"X": 5, "Y": 1.5, "Z": 0.5} and 3 < camera["Distance"] < 6

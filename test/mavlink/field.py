@@ -267,6 +267,10 @@ class Field:
             assert self.step() < end, f"not within {seconds} s"
         return outcome
 
+    def unhurried(self, happened):
+        """No faster than real time, for what takes the computer's time and needs the clock too."""
+        return self.until(lambda: happened() or time.sleep(self.air.period))
+
     def run(self, seconds):
         end = self.now + seconds
         self.until(lambda: self.now >= end, seconds + 5)

@@ -129,6 +129,7 @@ class Fly:
         latest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._phases, self._orders, self.snapshot = {}, [], None
         self._now, self._heard = 0.0, {"order": -math.inf, "flight": -math.inf}
+        self._was_whole = False
         self._node.create_subscription(String, "/policy_server/snapshot", self._hear, latest)
         for index, one in enumerate(settings.load(config).aircraft):
 
@@ -156,9 +157,21 @@ class Fly:
         self._clock.publish(self._message)
         for _ in range(2):
             self._executor.spin_once(0)
-        give_up = time.monotonic() + 0.3
-        while not (SITL or self.is_whole) and time.monotonic() < give_up:
+        give_up = time.monotonic() + (20 if self._was_whole else 0.3)
+        while not (SITL or self.is_whole or self.has_ended) and time.monotonic() < give_up:
             self._executor.spin_once(0.05)
+        self._was_whole = self.is_whole
+
+    def wait_for(self, happened):
+        """With the clock stopped, for what takes only the computer's time."""
+        give_up = time.monotonic() + 120
+        while not happened():
+            assert time.monotonic() < give_up, self.log.read_text()
+            self._executor.spin_once(0.05)
+
+    @property
+    def has_ended(self):
+        return self.process.poll() is not None
 
     @property
     def is_whole(self):
@@ -170,6 +183,7 @@ class Fly:
 
     def order(self, order, name):
         self._orders.append(subprocess.Popen(self._command(["order", self._config, order, name])))
+        return self._orders[-1]
 
     def part(self, command):
         """The process that runs this command, if one does."""
@@ -177,11 +191,18 @@ class Fly:
         running = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
         return next((child for child in running if command in child.cmdline()), None)
 
+    def kill(self, command):
+        """Returns once `fly` has started it again."""
+        old = self.part(command)
+        old.kill()
+        self.wait_for(lambda: SITL or self.part(command) not in (None, old))
+        self._was_whole, self._heard = False, dict.fromkeys(self._heard, -math.inf)
+
     def kill_server(self):
-        self.part("serve").kill()
+        self.kill("serve")
 
     def kill_link(self):
-        self.part("onboard").kill()
+        self.kill("onboard")
 
     def interrupt(self):
         self.process.send_signal(signal.SIGINT)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -48,25 +49,26 @@ def test_a_confirmed_launch_two_kills_and_ctrl_c(field):
     field.until(asked)
     field.run(10)
     assert not any(vehicle.truth.armed for vehicle in field.vehicles)
-    field.until(lambda: "http://127.0.0.1:" in fly.log.read_text())
+    fly.wait_for(lambda: "http://127.0.0.1:" in fly.log.read_text())
     assert addresses(process) == {"127.0.0.1"}
 
     kept = field.config.read_text()
     field.config.write_text("half: [an edit")
-    for command in ("serve", "onboard"):
-        old = fly.part(command)
-        old.kill()
-        field.until(lambda: fly.part(command) not in (None, old))  # noqa: B023
+    fly.kill_server()
+    fly.kill_link()
     field.config.write_text(kept)
     field.run(3)
     field.until(lambda: fly.is_whole and asked())
     name = asked()[0]
-    fly.order("launch", name)
+    order = fly.order("launch", name)
+    field.unhurried(lambda: order.poll() is not None)
     assert field.first_in("transit") == NAMES.index(name)
 
     parts = process.children()
     fly.interrupt()
-    field.until(lambda: fly.process.poll() is not None)
+    fly.wait_for(lambda: "Bringing everyone home" in fly.log.read_text())
+    field.until(lambda: field.phase(NAMES.index(name)) == "ready")
+    field.unhurried(lambda: fly.has_ended)
     assert fly.process.returncode == 0 and not any(part.is_running() for part in parts)
     assert not any(vehicle.truth.armed for vehicle in field.vehicles)
     [landing] = field.judge.landings
@@ -80,12 +82,13 @@ def test_three_ctrl_cs_leave_it_to_its_autopilot(field):
     fly, index = field.station, field.first_in("on_post")
     for words in ("Bringing everyone home", "once more"):
         fly.interrupt()
-        field.until(lambda: words in fly.log.read_text())  # noqa: B023
+        fly.wait_for(lambda: words in fly.log.read_text())  # noqa: B023
     fly.interrupt()
-    field.until(lambda: fly.process.poll() is not None)
-    assert fly.process.returncode == 1 and f"Left {NAMES[index]} to" in fly.log.read_text()
+    fly.wait_for(lambda: fly.has_ended)
+    [left] = re.findall(r"Left (.*) to the autopilot", fly.log.read_text())
+    assert fly.process.returncode == 1 and NAMES[index] in left.split(", ")
     field.station = None
-    field.until(lambda: field.judge.landings)
+    field.until(lambda: index in [landing.aircraft for landing in field.judge.landings])
     fly.close()
 
 

@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ifdd_ros import settings as mission_file
 from ifdd_ros.experiments.verdict import Verdict
 from ifdd_ros.experiments.watch_evaluate import score, usual_watches
 from ifdd_ros.experiments.watch_trials import ceiling_of
@@ -28,7 +27,16 @@ from ifdd_ros.policy.watch_policy import WatchAgent
 from ifdd_ros.policy.watch_training import train
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
-from watch_sites import FOLDER, REFERENCE, by_stopwatch, named, random_watch, ring, square_site
+from watch_sites import (
+    FOLDER,
+    REFERENCE,
+    by_stopwatch,
+    loaded,
+    named,
+    random_watch,
+    ring,
+    square_site,
+)
 
 SEEDS, WATCHES, FIRST_RANDOM = range(3), 400, 1000
 SPECIAL = [{"aircraft": 32, "posts": 16}, {"aircraft": 1, "posts": 1}, {"wind": 8}, {"wind": 8}]
@@ -93,7 +101,7 @@ def random():
     verdicts = []
     for index in reversed(range(30)):
         shape = SPECIAL[index] if index < len(SPECIAL) else {}
-        settings = mission_file.from_dict(random_watch(FIRST_RANDOM + index, **shape))
+        settings = loaded(random_watch(FIRST_RANDOM + index, **shape))
         watches = usual_watches(settings)
         policy, stopwatch = score(train(settings), settings, watches).values()
         verdicts.append(verdict := Verdict.of(policy.coverage, stopwatch.coverage))
@@ -123,7 +131,7 @@ def fleets():
         with tempfile.TemporaryDirectory() as folder:
             content = ring(posts, posts, metres, turnaround_minutes=3, crews=posts)
             (path := Path(folder, "ring.yaml")).write_text(json.dumps(content))
-            site = Site.of(mission_file.from_dict(content))
+            site = Site.of(loaded(content))
             stay = full_stay(site, 0, 0)
             least = posts + math.ceil(posts * (180 + site.sortie - stay) / stay)
             # All of the watch but the first flight out, and a tenth of a point.

@@ -12,6 +12,7 @@ from ifdd_ros.missions.watch.site import Site
 from ifdd_ros.policy import watch_scoring
 from ifdd_ros.policy.agent import BY_RULE
 from ifdd_ros.policy.watch_policy import WatchAgent
+from ifdd_ros.settings.presets import BY_MISSION
 
 FOLDER = Path(__file__).parents[1] / "benchmarks" / "sites"
 # Percent covered in an independent model with ticks of 5 s and none of our costs: its tuned
@@ -28,6 +29,11 @@ REFERENCE = {
 
 def named(name, *overrides):
     return mission_file.load(FOLDER / f"{name}.yaml", overrides)
+
+
+def loaded(content):
+    """As from a file, with the watch's own defaults for the learner."""
+    return mission_file.from_dict(BY_MISSION["watch"] | content)
 
 
 def square_site(settings, costs):

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>ifdd_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Keeps a target under watch with a small UAV fleet, by Greedy-GQ-iFDD+</description>
   <maintainer email="maintainers@ifdd-ros.example">The ifdd_ros maintainers</maintainer>
   <license>Apache-2.0</license>

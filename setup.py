@@ -35,7 +35,7 @@ EXTRAS["dev"] = [
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Keeps a target under watch with a small UAV fleet, by Greedy-GQ-iFDD+ on ROS 2",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -206,7 +206,7 @@ def _timed(record: dict[str, Any], *times: str) -> dict[str, Any]:
 
 def _of_sortie(sortie: Sortie) -> dict[str, Any]:
     visit, record = sortie.main_visit, asdict(sortie)
-    del record["visits"]
+    del record["visits"], record["gauged"]
     return _timed(record, "start", "end", "booked", "ready") | {
         "post": visit and visit.place,
         "on_post_seconds": visit.end - visit.start if visit else 0.0,

@@ -44,7 +44,7 @@ class Measure(NamedTuple):
     def cells(self) -> list[str]:
         """As the mission file has it, as it was flown, and the edit."""
         values = self.planned, self.measured, self.edit
-        return ["" if value is None else f"{value:.3g} {self.unit}" for value in values]
+        return ["" if value is None else f"{round(value, 2):,g} {self.unit}" for value in values]
 
 
 class _Leg(NamedTuple):
@@ -104,12 +104,7 @@ def _together(kind: Sequence[tuple[int, Measure]]) -> list[tuple[int, Measure]]:
 
 
 def _endurance(sorties: Sequence[Sortie], able: Performance) -> Iterator[Measure]:
-    spent = [
-        (sortie.end - sortie.start, sortie.charge_at_launch - sortie.charge_at_end)
-        for sortie in sorties
-        if sortie.charge_at_launch is not None and sortie.charge_at_end is not None
-    ]
-    spent = [(seconds, used) for seconds, used in spent if used > 0]  # A gauge may be stuck.
+    spent = [sortie.gauged for sortie in sorties if sortie.gauged[1] > 0]  # A gauge may be stuck.
     if (used := sum(used for _, used in spent)) >= _LEAST_USED:
         minutes = sum(seconds for seconds, _ in spent) / used * (1 - able.reserve) / 60
         basis = counted(len(spent), "sortie")

@@ -32,6 +32,8 @@ class Sortie:
     landed: bool = False
     booked: float | None = None  # When the plan last had it leave.
     ready: float | None = None  # When it was next seen with a full pack.
+    # The seconds for which it was heard with no trouble, and the charge that those took.
+    gauged: tuple[float, float] = 0.0, 0.0
     visits: list[Visit] = field(default_factory=list)
 
     @property
@@ -95,6 +97,10 @@ class Sorties:
         self._flying = self._before = self._stride = None
 
     def _fly(self, sortie: Sortie, now: float, one: Standing, inside: tuple[str, ...]) -> None:
+        was, (seconds, used) = self._before, sortie.gauged
+        sound = was and was.airborne and one.airborne and not (was.trouble or one.trouble)
+        if sound and was and was.charge is not None and one.charge is not None:
+            sortie.gauged = seconds + now - sortie.end, used + was.charge - one.charge
         sortie.end = now
         if inside != tuple(self._inside):
             self._visit(sortie, now, inside if one.airborne else ())

@@ -54,7 +54,8 @@ def svg(drawn: Any) -> str:
     """To stand in a page: with no XML prologue, no links, and ids that no other figure has."""
     text, blank = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
     with require("matplotlib", extra="plots").rc_context({"svg.hashsalt": str(next(_serial))}):
-        drawn.savefig(text, format="svg", metadata=blank, transparent=True)
+        # On its own paper: a browser that darkens a page leaves a plot's ink as it is.
+        drawn.savefig(text, format="svg", metadata=blank, transparent=True, facecolor=PAPER)
     return themed("<svg" + text.getvalue().partition("<svg")[2])
 
 

@@ -86,6 +86,8 @@ def test_a_watch_is_told_by_the_clock_with_all_that_it_rests_on(cli, watch, tmp_
     assert len(cells(page, "gaps")) == len(report["gaps"]) >= len(truth.coverage.gaps)
     assert [row[0] for row in cells(page, "outages")] == [o["aircraft"] for o in report["outages"]]
     assert cells(page, "outages")[0][0] == "hobby"  # It fell, which is graver than a lost link.
+    # A lost link must not lengthen kestrel's endurance: packs differ by a tenth at most.
+    assert report["measured"][0]["measured"] == pytest.approx(9, rel=0.11)
     planned, flown = (f"{one['coverage']:.1%}" for one in (report["planned"], report))
     assert cells(page, "planned")[0] == ["Covered", planned, flown]
     assert [cli(*words[1:])["coverage"] for words in commands(page)] == [report["coverage"]] * 2

@@ -285,4 +285,4 @@ def test_a_direct_link_is_republished_so_that_the_standard_sources_read_it_back(
         sources.battery_reader(stack.battery, "")(heard["uav1/battery"]),
         sources.health_reader("motor", stack.motor, None)(heard["uav1/health"]),
     ] == readings
-    assert sources.health_reader("camera", stack.camera, None)(heard["uav1/health"]).ok
+    assert sources.health_reader("camera", stack.camera, None)(heard["uav1/health"]).ok is None

@@ -68,8 +68,11 @@ def require_loopback() -> None:
             if not entry.is_socket():
                 continue
             with socket.socket(fileno=os.dup(int(entry.name))) as one:
-                network = one.family != socket.AF_UNIX and one.type == socket.SOCK_DGRAM
-                if network and (address := one.getsockname()[0]) != "127.0.0.1":
+                if one.family == socket.AF_UNIX or one.type != socket.SOCK_DGRAM:
+                    continue
+                address, port = one.getsockname()[:2]
+                # Fast DDS leaves a socket with no port for each interface, which hears nothing.
+                if port and address != "127.0.0.1":
                     raise InputError(
                         f"control.launch: ROS listens on {address} in spite of {_PROFILE}, so "
                         "anyone could arm this aircraft; enforce SROS 2, or set it to crew"

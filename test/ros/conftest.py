@@ -82,11 +82,30 @@ class Ros:
 
         client = self.node.create_client(kind or Trigger, service)
         self.until(client.service_is_ready)
-        self.spin(0.1)  # the reply's channel is matched a moment after the request's
+        self._await_reply_channel(service.split("/")[1])
         future = client.call_async(request or Trigger.Request())
         self.until(future.done)
         self.node.destroy_client(client)
         return future.result()
+
+    def _await_reply_channel(self, node):
+        """Fast DDS drops a reply if the server has not yet discovered the client.
+
+        Clients are announced in order, so an answer to a later one shows that it has.
+        """
+        from rcl_interfaces.srv import ListParameters
+
+        probe = self.node.create_client(ListParameters, f"/{node}/list_parameters")
+        self.until(probe.service_is_ready)
+        asked = {}  # one question a second, since asking changes nothing
+
+        def answered():
+            if (second := int(time.monotonic())) not in asked:
+                asked[second] = probe.call_async(ListParameters.Request())
+            return any(future.done() for future in asked.values())
+
+        self.until(answered)
+        self.node.destroy_client(probe)
 
     def close(self):
         self._executor.shutdown()

@@ -228,7 +228,10 @@ class FaultMission(Rig):
         self.outcome.harms.setdefault(kind, said)
 
     def _order(self, order, name=None):
-        if not self.fleet.order(order, name).accepted:
+        answer = self.fleet.order(order, name)
+        if "took it out" in answer.text:  # her first word went to a fault
+            answer = self.fleet.order(order, name)
+        if not answer.accepted:
             return
         if order in ("home", "hold", "take_out"):
             self._grounding.setdefault(name or "all", (name, self.world.time))

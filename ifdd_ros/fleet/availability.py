@@ -11,15 +11,17 @@ _PASSING = None, Fault.SERVER_SILENT, Fault.LAUNCH_FAILED
 _SILENCES = Code.UNHEARD, Code.SILENT, Code.STALE
 _CAUSES = Fault.LINK_LOST, Fault.BLOCKED  # of a silence, which only its onboard node can see
 _REJOINING = Code.REJOINING.of()
+_TAKEN_OUT = Code.TAKEN_OUT.of()
 _OTHER_SITE = Reason.of_fault(Fault.OTHER_SITE, "")
 
 
 class Availability:
-    """`grounded` lasts until the operator lets it back, and outlives the server."""
+    """`grounded` and `taken_out` each last until she lets it back, and outlive the server."""
 
     def __init__(self, digest: str, rejoin_seconds: float, crew_lands: bool) -> None:
         """Where the `crew_lands` aircraft, a takeover over a pad may be only that."""
         self.grounded: Reason | None = None
+        self.taken_out = False
         self.flagged: Reason | None = None  # by whoever carries its messages
         self.joined = False  # the mission has had it
         self._digest, self._rejoin_seconds, self._crew_lands = digest, rejoin_seconds, crew_lands
@@ -47,12 +49,17 @@ class Availability:
             self._rejoins = now + self._rejoin_seconds if started else now
             if trouble.code is Code.TWINS:
                 self.grounded = trouble
-        return self.grounded or trouble or (_REJOINING if now < self._rejoins else None)
+        return self.held or trouble or (_REJOINING if now < self._rejoins else None)
 
-    def take_out(self) -> None:
-        """One that is not ours must not be sent home, so that reason outranks this."""
-        self._taken_on_pad = False
-        self.grounded = self.grounded or Code.TAKEN_OUT.of()
+    @property
+    def held(self) -> Reason | None:
+        """One that is not ours must not be sent home, so a fault outranks her order."""
+        return self.grounded or (_TAKEN_OUT if self.taken_out else None)
+
+    def let_back(self) -> None:
+        """Ends what `held` says. To mend a fault is not to end an order."""
+        self.taken_out &= self.grounded is not None
+        self.grounded = None
 
     def _watch_control(self, estimate: Estimate, over_pad: bool) -> None:
         """A change of mode is a takeover, unless it turns out to be a landing on a pad."""

@@ -60,6 +60,7 @@ class Fleet:
         self.members = [Member(site.filed, index, self.speeds, ignored) for index in range(count)]
         for old, new in zip(before, self.members, strict=False):
             new.availability.grounded = old.availability.grounded
+            new.availability.taken_out = old.availability.taken_out
         self.mission = self._mission(pilot)
         self.inbox = Inbox(site, self.members, self.mission.channels, ignored)
         self.now = -math.inf

@@ -159,7 +159,7 @@ def _aircraft(fleet: "Fleet", member: Member, outlook: Outlook) -> Aircraft:
     )
     return Aircraft(
         *(view.name, phase_of(member, outlook), reason, view.out is None),
-        member.availability.grounded is not None,
+        member.availability.held is not None,
         seen,
         None if command is None else COMMAND_NAMES[command],
         goal.place or outlook.post,

@@ -79,11 +79,11 @@ class Desk:
         """The orders that would change anything for an aircraft now."""
         locator = member.estimator.locator
         problem, pack = locator.problem, member.estimator.gauge.problem
-        held = member.availability.grounded or member.launcher.failure or pack
+        held = member.availability.held or member.launcher.failure or pack
         orders = ["launch"] if self._launch_due(member) is not None else []
         if held or any(channel.distrusted for channel in member.estimator.channels):
             orders.append("let_back")
-        if not member.availability.grounded:
+        if not member.availability.taken_out:
             orders.append("take_out")
         mends = (Code.HEIGHT,) if locator.frame.kind is Kind.TOLD else _UNPLACED
         return *orders, *(locator.frame.placings if problem and problem.code in mends else ())
@@ -121,7 +121,7 @@ class Desk:
             return f"{name} is removed"
         member = self._named(name)
         if order == "take_out":
-            member.availability.take_out()
+            member.availability.taken_out = True
             member.launcher.withdraw()
             return f"{name} goes to a pad and stays there, until let_back"
         return self._let_back(member) if order == "let_back" else self._place(member, order)
@@ -163,16 +163,15 @@ class Desk:
         name, problem = member.view.name, member.estimator.locator.problem
         if problem and problem.code is Code.UNPLACED:
             raise InputError(f"{name}: {problem}")
-        # Her word is for the reason that she was shown, and a doubted pack may lie behind that.
-        shown, pack = (
-            member.availability.grounded or member.view.out,
-            member.estimator.gauge.problem,
-        )
-        member.availability.grounded = None
-        member.estimator.vouch(not member.view.estimate.airborne, pack in (None, shown))
+        # Her word is for the reason that she was shown, and another may lie behind that.
+        availability, pack = member.availability, member.estimator.gauge.problem
+        shown = availability.held or member.view.out
+        late = shown is not None and shown.code is Code.DELAYED
+        availability.let_back()
+        member.estimator.vouch(late and not member.view.estimate.airborne, pack in (None, shown))
         member.launcher.forgive()
-        if pack not in (None, shown):
-            return f"{name} is still out: {pack}"
+        if left := availability.held or (pack != shown and pack):
+            return f"{name} is still out: {left}"
         return f"{name} rejoins as soon as it is ready"
 
     def _place(self, member: Member, order: str) -> str:
@@ -201,5 +200,5 @@ class Desk:
         if grounded and grounded.code is Code.OFF_PAD:
             member.availability.grounded = None
         return f"{name} now counts from its pad" + (
-            ", and is still out" * bool(member.availability.grounded)
+            ", and is still out" * bool(member.availability.held)
         )

@@ -48,6 +48,7 @@ class Memory:
             locator = member.estimator.locator
             out = member.availability.grounded or member.estimator.gauge.problem
             memory: dict[str, Any] = {"order": fleet.desk.standing, "out": out and out.record()}
+            memory["taken_out"] = member.availability.taken_out
             own = locator.frame.kind is Kind.OWN
             silent = own and not locator.readings.fresh(fleet.now)  # it may be switched off
             doubted = silent or not locator.origin.known or locator.track.shift
@@ -135,10 +136,11 @@ class Memory:
         for channel in member.estimator.channels:  # or a lag would pass for a clock that differs
             if channel.role in clocks:
                 channel.timing.recall(*clocks[channel.role])
-        if not memory.get("out"):
-            return []
-        member.availability.grounded = why = Reason.read(memory["out"])
-        return [f"{member.view.name} stays out until let_back: {why}"]
+        member.availability.taken_out = bool(memory.get("taken_out"))
+        if memory.get("out"):
+            member.availability.grounded = Reason.read(memory["out"])
+        why = member.availability.held
+        return [f"{member.view.name} stays out until let_back: {why}"] if why else []
 
     def close(self) -> None:
         self._writer.shutdown()

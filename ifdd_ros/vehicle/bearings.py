@@ -7,6 +7,7 @@ from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.course import Course
 from ifdd_ros.vehicle.frame import Kind
 from ifdd_ros.vehicle.locator import Locator
+from ifdd_ros.vehicle.phase import FLYING, Phase
 from ifdd_ros.vehicle.readings import Fix, Position, Reading
 from ifdd_ros.vehicle.reasons import Code
 
@@ -29,8 +30,11 @@ class Bearings:
 
     @property
     def reading(self) -> Point | None:
-        """The last one, as it came."""
-        return self._locator.track.reading
+        """The last one, as it came, unless it may be out of date."""
+        return self._locator.track.reading if self._locator.live else None
+
+    def age(self, now: float) -> float:
+        return now - self._locator.track.sent
 
     @property
     def known_origin(self) -> Point | None:
@@ -69,13 +73,12 @@ class Bearings:
             self._guessed = True
 
     def update(
-        self, now: float, resting: bool, flying: bool, under_way: bool, charge: float
+        self, now: float, resting: bool, phase: Phase, under_way: bool, charge: float
     ) -> None:
-        locator = self._locator
+        locator, flying = self._locator, phase in FLYING
         # Only the ground is under the ground.
-        resting |= (
-            not flying and locator.problem is not None and locator.problem.code is Code.HEIGHT
-        )
+        buried = locator.problem is not None and locator.problem.code is Code.HEIGHT
+        resting |= buried and (phase is Phase.LAND or not flying)
         locator.update(now, resting, under_way, charge)
         problem, shift, reading = locator.problem, locator.track.shift, locator.track.reading
         self.origin = x, y, z = locator.origin.point
@@ -89,7 +92,7 @@ class Bearings:
             if not under_way and now - locator.track.leapt > _PARTED_SECONDS:
                 locator.forgive()
                 locator.track.shift = None  # those leaps were the other's, and not its frame's
-        elif flying and shift and reading:
+        elif flying and shift and reading and locator.track.has_stayed:
             # The aircraft cannot have leapt, so its frame has, and its autopilot flies by that.
             self.origin = x, y, z = x - shift[0], y - shift[1], z - shift[2]
             if problem.code in (Code.LEAPT, Code.UNPLACED, Code.NO_FIX):

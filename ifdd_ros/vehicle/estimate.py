@@ -134,11 +134,11 @@ class Estimator:
             return position[2] >= self._perch_height
         return position[2] - floor > frame.tolerance
 
-    def vouch(self, on_ground: bool = True, pack: bool = True) -> None:
-        """The operator's word that what was wrong is mended. In the air a lag may be real."""
+    def vouch(self, clocks: bool = True, pack: bool = True) -> None:
+        """The operator's word that what was wrong is mended, and perhaps its clocks and pack."""
         for channel in self.channels:
             channel.distrusted = False
-            if on_ground:
+            if clocks:
                 channel.timing.forgive()
         if pack:
             self.gauge.vouch()

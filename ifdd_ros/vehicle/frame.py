@@ -33,6 +33,7 @@ class Frame(NamedTuple):
     grounds: tuple[tuple[Point, float], ...]  # the centre and radius of the ground round each
     tolerance: float
     top_speed: float
+    lowest: float  # the height of its lowest pad
 
     @staticmethod
     def of(settings: Settings, index: int, pads: dict[str, Point]) -> "Frame":
@@ -47,9 +48,8 @@ class Frame(NamedTuple):
             speed = max(1.25 * control.cruise_speed, longest_leg(settings) / control.step_seconds)
         tolerance = min(_TOLERANCE, *(radius / 2 for _, radius in grounds))
         kind = _kind(settings, index, datum)
-        return Frame(
-            kind, one.origin or ZERO, datum, pads, tuple(grounds), tolerance, _DASH * speed
-        )
+        origin, lowest = one.origin or ZERO, min(centre[2] for centre, _ in grounds)
+        return Frame(kind, origin, datum, pads, tuple(grounds), tolerance, _DASH * speed, lowest)
 
     def floor(self, point: Point) -> float | None:
         """The height of the ground under `point`, if that is near one of its pads."""
@@ -57,6 +57,9 @@ class Frame(NamedTuple):
             if math.hypot(point[0] - centre[0], point[1] - centre[1]) <= radius:
                 return centre[2]
         return None
+
+    def nearest_floor(self, point: Sequence[float]) -> float:
+        return min(self.grounds, key=lambda ground: math.dist(point[:2], ground[0][:2]))[0][2]
 
     def is_down(self, point: Point) -> bool:
         """Whether `point` is on the ground near one of its pads."""

@@ -19,7 +19,8 @@ _NEARLY_FULL_VOLTS = 0.95  # of the most that a full pack has shown
 _RESTING, _TRAILING = 5.0, 10.0  # seconds: for volts to rest, and for a gauge to catch them up
 _FLAT_OVER = 0.15  # of a pack, with no change at all in the voltage
 _SAMPLES_A_SPAN = 8
-_HEED = 0.5  # the weight of a whole sortie's drain in the typical one
+_HEED = 0.2  # the least weight of a whole sortie's drain in the typical one
+_MISTOLD = 0.12  # a first sortie that is out by more than packs differ shows a wrong endurance
 _STUCK_SECONDS, _STUCK_SPANS, _STUCK_CHARGE = 60.0, 1.5, 0.03  # in the air with no change
 
 
@@ -89,6 +90,7 @@ class _Drain:
         """One that `learns` takes each sortie's own drain as the usual one, for better or worse."""
         self.typical = self.usual = self.recent = typical
         self.span, self._learns = span, learns
+        self._sorties = 0.0  # a short one counts for less
         self._took_off: tuple[float, float] | None = None  # when, and with what charge
         self._history: deque[tuple[float, float]] = deque(maxlen=2 * _SAMPLES_A_SPAN)
 
@@ -97,12 +99,14 @@ class _Drain:
             return
         began, had = self._took_off = self._took_off or (now, charge)
         seconds, typical = now - began, self.typical
-        doubt = self.span * math.exp(
-            -seconds / (2 * self.span)
-        )  # seconds of flight that it is worth
+        doubt = self.span * math.exp(-seconds / (2 * self.span))  # the flight that it is worth
         self.usual = max(typical / 2, (typical * doubt + had - charge) / (doubt + seconds))
         if on_ground:
-            self.typical += (self.usual - typical) * min(_HEED, seconds / (10 * self.span))
+            mistold = self._sorties < 1 and abs(self.usual / typical - 1) > _MISTOLD
+            heed = 1.0 if mistold else max(_HEED, 1 / (self._sorties + 3))
+            whole = min(1.0, seconds / (5 * self.span))
+            self.typical += (self.usual - typical) * heed * whole
+            self._sorties += whole
             self.usual, self._took_off = self.typical, None
 
     def measure(self, charge: float, now: float, resting: bool) -> None:

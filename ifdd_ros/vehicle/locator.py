@@ -9,19 +9,20 @@ from ifdd_ros.settings.sources import LOGGED
 from ifdd_ros.vehicle import sources
 from ifdd_ros.vehicle.channel import Channel
 from ifdd_ros.vehicle.frame import Frame, Kind
-from ifdd_ros.vehicle.freeze import FreezeWatch
+from ifdd_ros.vehicle.freeze import FreezeWatch, Sensor
 from ifdd_ros.vehicle.origin import Origin
 from ifdd_ros.vehicle.phase import Fault, Phase
 from ifdd_ros.vehicle.readings import Fix, Position
 from ifdd_ros.vehicle.reasons import Code, Reason
-from ifdd_ros.vehicle.track import Track
+from ifdd_ros.vehicle.track import SETTLED_SECONDS, Track
 from ifdd_ros.vehicle.wire import Report
 
 REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
 _APART = 20.0  # metres between a position and a fix that cannot be noise
-_SETTLED_SECONDS = 4.0
 _STILL = 1.5  # m/s; faster, the two are moments and so metres apart
 _PROMPT_SECONDS, _RECKONED_SECONDS = 0.25, 2.0  # the ages between which a position is moved on
+_RECKONED_METRES = 10.0  # and no farther, as it may have turned round
+_BURIED = 6.0  # tolerances under its pad, which no drift explains
 _REJOINING = Code.REJOINING.of()
 
 
@@ -67,12 +68,13 @@ class Locator:
         # A fix or a table may be rounded to a standstill, so its noise proves nothing by stopping.
         rounded = frame.kind is Kind.EARTH or stack.position.type == LOGGED
         direct = settings.aircraft[index].stack == "mavlink"  # the same, and it obeys at once
-        self._freeze = FreezeWatch(0.0 if rounded or direct else frame.tolerance / 6, stale, direct)
+        noise = 0.0 if rounded or direct else frame.tolerance / 6
+        self._freeze = FreezeWatch(Sensor(noise, stale, direct))
         self.track = Track(frame, stale / 4)
         self.twins = False  # until `forgive`
-        self._unlevelled = (
-            frame.kind is not Kind.TOLD
-        )  # it may stand on its pad with a wrong height
+        self.live = False  # its readings are fresh, whatever they count from
+        # It may stand on its pad with a wrong height.
+        self._unlevelled = frame.kind is not Kind.TOLD
         self._taken = -math.inf
 
     @property
@@ -89,8 +91,10 @@ class Locator:
         self, now: float, on_ground: bool | None, on_a_leg: bool = False, charge: float = 1.0
     ) -> None:
         """`on_ground` is what is known apart from the position; None if nothing is."""
-        reading = self.readings.fresh(now)
-        if not self._freeze.is_live(reading, now, on_a_leg, charge):
+        reading, last = self.readings.fresh(now), self.position
+        parked = last is None or (on_ground is not False and self.frame.is_down(last))
+        self.live = self._freeze.is_live(reading, now, on_a_leg, charge, parked)
+        if not self.live:
             frozen = Code.FROZEN.of() if self._freeze.frozen else _REJOINING
             self.problem = self.readings.problem(now) or frozen
             return
@@ -109,7 +113,8 @@ class Locator:
         age, (east, north, up) = now - self.track.sent, self.track.velocity
         if self.position is None or self.problem or age < _PROMPT_SECONDS:
             return self.position
-        (x, y, z), age = self.position, min(age, _RECKONED_SECONDS)
+        speed = max(_STILL, math.hypot(east, north, up))
+        (x, y, z), age = self.position, min(age, _RECKONED_SECONDS, _RECKONED_METRES / speed)
         return x + east * age, y + north * age, z + up * age
 
     def place(self, pad: Point, now: float) -> bool:
@@ -117,7 +122,7 @@ class Locator:
         reading, frame = self.track.reading, self.frame
         if reading is None or self.readings.fresh(now) is None or self._freeze.frozen:
             return False
-        if self.twins or now - self.track.leapt < _SETTLED_SECONDS:  # it may be another's reading
+        if self.twins or now - self.track.leapt < SETTLED_SECONDS:  # it may be another's reading
             return False
         if math.hypot(*self.track.velocity) > max(_STILL, 2 * self.track.jitter):
             return False
@@ -219,6 +224,9 @@ class Locator:
         elif standing or not origin.known or (apart and doubted):
             if apart:
                 origin.restart()
+                if on_ground and math.hypot(*reading) <= self.frame.tolerance:
+                    # It has rebooted, so the height that it was given on a pad is void.
+                    origin.level(reading, self.frame.nearest_floor(fix), 0.0)
             origin.measure(reading, fix)
         elif apart:
             satellite.disagrees = True
@@ -242,13 +250,16 @@ class Locator:
             if satellite or not carried or now - track.leapt < REBOOT_SECONDS:
                 return Code.LEAPT.of(metres=round(math.hypot(*track.shift)))
             track.shift = None
+        if not track.settled and now - track.leapt < SETTLED_SECONDS:
+            return _REJOINING  # it is back where it began, but that may have been the other one
         return Code.DISAGREES.of() if satellite and satellite.disagrees else None
 
     def _level(self, reading: Point, on_ground: bool | None) -> Reason | None:
         """Height counts from the pad, or else it is not believed."""
-        if not (on_ground or self._unlevelled):
+        placed, frame = self.origin.place(reading), self.frame
+        buried = placed[2] < frame.lowest - _BURIED * frame.tolerance
+        if not (on_ground or self._unlevelled or buried):
             return None
-        placed = self.origin.place(reading)
         if (floor := self.frame.floor(placed)) is not None:
             metres = placed[2] - floor
             if on_ground:

@@ -12,13 +12,14 @@ from ifdd_ros.vehicle.guidance import STILL
 from ifdd_ros.vehicle.inbox import Inbox
 from ifdd_ros.vehicle.link import Action, Autopilot, Demand, Link, Setpoint
 from ifdd_ros.vehicle.pace import Pace
-from ifdd_ros.vehicle.phase import FLYING, Fault, Phase
+from ifdd_ros.vehicle.phase import Fault, Phase
 from ifdd_ros.vehicle.reserve import Reserve
 from ifdd_ros.vehicle.sortie import Moment, Sortie, Wish
 from ifdd_ros.vehicle.wire import Order, Report, digest
 
 _PARKED = Action.STAY_DOWN, Action.DISARM
 _NO_TASK = Task()
+_OLD_SECONDS = 0.75
 _SETTLE_SECONDS = 10.0  # for which it keeps the place of a landing, in case that is not over
 
 
@@ -113,19 +114,23 @@ class Onboard:
             bearings.trust_the_file()
         under_way = bool(flight and last and last.velocity != STILL and not flight.landing)
         charge = 1.0 if self._reserve.charge is None else self._reserve.charge
-        bearings.update(now, resting, sortie.phase in FLYING, under_way, charge)
+        bearings.update(now, resting, sortie.phase, under_way, charge)
 
     def _setpoint(self, wish: Wish) -> Setpoint | None:
         bearings = self._bearings
         (east, north, up), site, velocity = bearings.origin, wish.point, wish.velocity
         if wish.action in _PARKED:
-            if (local := self._parked()) is None:
+            # Its height may have leapt since the last reading, and a setpoint would then lift it.
+            old = wish.action is Action.STAY_DOWN and bearings.age(self._now) > _OLD_SECONDS
+            if old or (local := self._parked()) is None:
                 return None
             site = local[0] + east, local[1] + north, local[2] + up
             if wish.action is Action.DISARM:
                 velocity = 0.0, 0.0, -self._pace.touch_speed
         elif site := site or bearings.here:
             local = site[0] - east, site[1] - north, site[2] - up
+            if wish.action is Action.LAND and (reading := bearings.reading):
+                local = local[0], local[1], min(local[2], reading[2])  # whatever its origin
         else:
             return None
         return Setpoint(local, site, velocity, self._heading, site[2] - self._course.floor(site))

@@ -6,8 +6,10 @@ from collections import deque
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.frame import ZERO, Frame
 
+SETTLED_SECONDS = 4.0  # with no leap
 _NOISE = 4.0  # tolerances, which two rough readings may lie apart
 _JITTERS = 6.0  # of a standing aircraft's usual shift, which is a leap
+_RESTARTED = 20.0  # metres from zero, which it may have flown before the next reading
 _CARRIED = 3.0  # m/s
 _AGILITY = 5.0  # m/s²
 _AGILE_METRES = 300.0  # a simulation in a hurry is more agile, as it is faster
@@ -30,7 +32,8 @@ class Track:
         self._leaps: deque[float] = deque(maxlen=_TWIN_LEAPS)
         self._standing = False
         self._baseline: tuple[float, Point] = -math.inf, ZERO
-        self.jitter = frame.tolerance  # the usual shift between two readings while it stands
+        self.jitter = frame.tolerance  # by how much a reading is usually out
+        self._calm = 0.0  # the seconds that it has been followed with no leap, until it is settled
 
     def follow(self, reading: Point, sent: float, standing: bool) -> bool:
         """Whether it leapt. One that is `standing` cannot even fly."""
@@ -44,7 +47,9 @@ class Track:
         if stood and standing and moved <= reach:
             moved = math.dist(last[:2], reading[:2])
             reach = max(self._frame.tolerance, _JITTERS * self.jitter, _CARRIED * seconds)
-            self.jitter += (min(moved, reach) - self.jitter) / 10
+        self.jitter += (min(moved, reach, _NOISE * self._frame.tolerance) - self.jitter) / 10
+        if not self.settled:
+            self._calm = 0.0 if moved > reach or last is reading else self._calm + seconds
         if moved > reach:
             x, y, z = self.shift or ZERO
             shift = x + reading[0] - last[0], y + reading[1] - last[1], z + reading[2] - last[2]
@@ -62,10 +67,24 @@ class Track:
     def _reach(self, seconds: float, at_zero: bool) -> float:
         """How far it can be from where it was heading. Zero is where a frame restarts."""
         top, noise = self._frame.top_speed, _NOISE * self._frame.tolerance
+        if at_zero:
+            noise = min(noise, max(self._frame.tolerance, _JITTERS * self.jitter))
         agility = max(_AGILITY, top**2 / _AGILE_METRES) / (_SLUGGISH if at_zero else 1)
         swerve = agility * seconds * (seconds / 2 + 1.5 * _BASELINE_SECONDS)
         swerve += (math.hypot(*self.velocity) + agility * self._slack / 2) * self._slack
         return noise + min(swerve, top * (seconds + self._slack))
+
+    @property
+    def settled(self) -> bool:
+        """It has at some time been followed for long enough to be one aircraft."""
+        return self._calm >= SETTLED_SECONDS
+
+    @property
+    def has_stayed(self) -> bool:
+        """Whether its last leap is its frame's. One reading alone may be another vehicle's."""
+        restarted = self.reading is not None and math.hypot(*self.reading) <= _RESTARTED
+        again = len(self._leaps) > 1 and self._leaps[-1] - self._leaps[-2] < SETTLED_SECONDS
+        return self.sent > self.leapt or (restarted and not again)
 
     @property
     def leapt(self) -> float:

@@ -311,6 +311,18 @@ def test_a_reboot_while_the_server_is_down_is_seen_by_its_onboard_node():
     assert worst_error(rig, 220) < 30 and rig.world.truth.sorties == 2
 
 
+def test_mending_a_fault_does_not_end_a_take_out():
+    rig = flown(watch(1, {"stack": "mavros", "shared_frame": True}))
+    inflict(rig, craft := on_post(rig), "takeover", 5)
+    rig.fly(5).fleet.order("take_out", craft.name)
+    said = [answer.text for answer in rig.fly(200).fleet.desk.answers if answer.order == "let_back"]
+    assert said == ["uav1 is still out: the operator took it out"]  # the crew has it back
+    rig.restart(rig.settings)
+    assert rig.fly(200).world.truth.sorties == 1
+    rig.fleet.order("let_back", craft.name)
+    assert rig.fly(300).world.truth.sorties == 2
+
+
 def _believes_any(bearings, origin, resting):
     if origin and math.hypot(*origin[:2]) > 1:
         bearings._locator.anchor(origin)

@@ -35,6 +35,28 @@ def test_faults_on_a_random_site_do_no_harm(seed):
     assert outcome.sorties >= 1 and outcome.harms.keys() <= set(DOUBTS)
 
 
+HARD_SEEDS = {
+    "its height leaps on the pad while its position is frozen": 300019,
+    "its height leaps on the pad just as its position is lost": 300835,
+    "a frozen position comes back after a silence": 300134,
+    "it freezes at speed under a pilot": 300292,
+    "it freezes at speed as the server starts": 200273,
+    "a twin is the first that the server hears": 300378,
+    "a twin is heard for a moment on the post": 200213,
+    "it turns round while its readings are late": 300423,
+    "it is let back for a fault while its readings are late": 300561,
+    "it is let back for a fault while it is taken out": 300124,
+    "its frame restarts in flight while it is frozen": 300794,
+    "it reboots off its pad, after its height was wrong": 300826,
+    "it reboots while it is being landed": 300375,
+}
+
+
+@pytest.mark.parametrize("seed", HARD_SEEDS.values(), ids=HARD_SEEDS)
+def test_two_faults_at_once_do_no_harm(seed):
+    assert FaultMission(seed).run().harms.keys() <= set(DOUBTS)
+
+
 def test_a_seed_fixes_its_site():
     assert random_site(8) == random_site(8) != random_site(12)
 

@@ -91,8 +91,10 @@ def _see_aloft(site: Site, state: State, aircraft: int, seen: Floats, before: fl
         state[one + ASK], state[one + LINGER], state[one + WAY_BACK] = NEVER, 0.0, seen[TO_HOME]
         rules.think_again(site, state, False)
     elif state[one + PHASE] == FLYING and not bound:
+        unforeseen = not seen[WORKING] or now < state[one + UNTIL] - _SOON
         rules.turn_home(site, state, aircraft)
-        rules.think_again(site, state, not seen[WORKING])
+        if unforeseen:
+            rules.think_again(site, state, not seen[WORKING])
     state[one + BROKEN] = not seen[WORKING]
     if state[one + PHASE] == RETURNING:
         state[one + TIMER] = now + seen[TO_HOME]

@@ -1,5 +1,6 @@
 """Where an aircraft is by its own readings, and its setpoints in their frame."""
 
+import math
 from collections.abc import Iterable
 
 from ifdd_ros.settings import Settings, stacks
@@ -11,6 +12,7 @@ from ifdd_ros.vehicle.phase import FLYING, Phase
 from ifdd_ros.vehicle.readings import Fix, Position, Reading
 from ifdd_ros.vehicle.reasons import Code
 
+_BLIND_SECONDS = 10.0
 _PARTED_SECONDS = 30.0  # with no leap, after which two vehicles no longer share its name
 
 
@@ -26,6 +28,8 @@ class Bearings:
         self.origin = locator.origin.point  # of its setpoints
         self._told: Point | None = None  # the server's last word on that
         self._levelled = self._guessed = False
+        self._heard = -math.inf  # its last reading of any kind
+        self._excused = math.inf  # when it last had a position, or a cause to have none
         self._direct = settings.aircraft[index].stack not in stacks.NAMES  # with no topic to name
 
     @property
@@ -43,10 +47,11 @@ class Bearings:
 
     def take(self, readings: Iterable[Reading], now: float) -> None:
         for reading in readings:
+            self._heard = now
             if isinstance(reading, Position | Fix):
                 self._locator.take(reading, now)
 
-    def tell(self, origin: Point | None, resting: bool) -> None:
+    def tell(self, origin: Point | None, resting: bool, flying: bool) -> None:
         """The server's word. No origin moves in flight, so there it counts only for want of one."""
         locator, told = self._locator, self._told
         own = locator.origin
@@ -55,7 +60,9 @@ class Bearings:
             self._told = None
         elif told is None or origin[:2] != told[:2]:
             wanting = self._guessed or not own.known or not (told or self._levelled)
-            if not (resting or wanting or locator.problem):
+            # The server cannot know more than we do of a leap or a loss in flight.
+            shaken = locator.track.shift or locator.twins or (locator.position and not own.known)
+            if (flying and shaken) or not (resting or wanting or locator.problem):
                 return
             self._told = origin
             if measures:
@@ -80,6 +87,11 @@ class Bearings:
         buried = locator.problem is not None and locator.problem.code is Code.HEIGHT
         resting |= buried and (phase is Phase.LAND or not flying)
         locator.update(now, resting, under_way, charge)
+        if locator.live or not flying or now - self._heard > _BLIND_SECONDS / 4:
+            self._excused = now
+        elif now - self._excused > _BLIND_SECONDS and locator.frame.kind in (Kind.OWN, Kind.SHARED):
+            # Its link is up, so its estimator has failed. No fix can tell if that restarts it.
+            locator.origin.known = False
         problem, shift, reading = locator.problem, locator.track.shift, locator.track.reading
         self.origin = x, y, z = locator.origin.point
         if problem is None:
@@ -92,6 +104,8 @@ class Bearings:
             if not under_way and now - locator.track.leapt > _PARTED_SECONDS:
                 locator.forgive()
                 locator.track.shift = None  # those leaps were the other's, and not its frame's
+        elif flying and reading and not shift and problem.code is Code.UNPLACED:
+            self.here = locator.origin.place(reading) if locator.position else None
         elif flying and shift and reading and locator.track.has_stayed:
             # The aircraft cannot have leapt, so its frame has, and its autopilot flies by that.
             self.origin = x, y, z = x - shift[0], y - shift[1], z - shift[2]

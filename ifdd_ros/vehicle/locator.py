@@ -11,7 +11,7 @@ from ifdd_ros.vehicle.channel import Channel
 from ifdd_ros.vehicle.frame import Frame, Kind
 from ifdd_ros.vehicle.freeze import FreezeWatch, Sensor
 from ifdd_ros.vehicle.origin import Origin
-from ifdd_ros.vehicle.phase import Fault, Phase
+from ifdd_ros.vehicle.phase import FLYING, Fault, Phase
 from ifdd_ros.vehicle.readings import Fix, Position
 from ifdd_ros.vehicle.reasons import Code, Reason
 from ifdd_ros.vehicle.track import SETTLED_SECONDS, Track
@@ -19,6 +19,7 @@ from ifdd_ros.vehicle.wire import Report
 
 REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
 _APART = 20.0  # metres between a position and a fix that cannot be noise
+_PROOF_SECONDS = 1.5
 _STILL = 1.5  # m/s; faster, the two are moments and so metres apart
 _PROMPT_SECONDS, _RECKONED_SECONDS = 0.25, 2.0  # the ages between which a position is moved on
 _RECKONED_METRES = 10.0  # and no farther, as it may have turned round
@@ -142,20 +143,21 @@ class Locator:
 
     def weigh(self, report: Report | None, now: float) -> bool:
         """Whether its onboard node doubts the position, or gives cause to doubt a first one."""
-        fault, origin = report and report.fault, self.origin
-        lost = report and fault is Fault.NO_POSITION and report.origin is None
+        origin = self.origin
+        unsure = report is not None and (report.unsure or report.fault is Fault.NO_POSITION)
+        lost = report and unsure and report.origin is None
         if not lost or self.problem or self.frame.kind not in (Kind.OWN, Kind.SHARED):
             origin.disputed = math.inf
         else:  # if being told ours does not mend that, it has seen a reboot
             origin.disputed = min(origin.disputed, now)
             if now - origin.disputed > REBOOT_SECONDS + self.readings.timing.stale_seconds:
                 origin.known = False
-        if report is None or self._freeze.has_moved or fault is Fault.NO_POSITION:
-            return fault is Fault.NO_POSITION
+        if report and report.phase in FLYING and self.track.calm < _PROOF_SECONDS:
+            return True  # it flew under an earlier server, and these may be another's readings
+        if report is None or self._freeze.has_moved or unsure:
+            return unsure
         astray = self.position is not None and self.frame.floor(self.position) is None
-        return bool(fault and fault.outranks(Fault.NO_POSITION)) or (
-            astray and report.phase is Phase.READY
-        )
+        return astray and report.phase is Phase.READY
 
     def forgive(self) -> None:
         """The operator has parted the two vehicles."""

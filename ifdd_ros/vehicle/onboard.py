@@ -12,7 +12,7 @@ from ifdd_ros.vehicle.guidance import STILL
 from ifdd_ros.vehicle.inbox import Inbox
 from ifdd_ros.vehicle.link import Action, Autopilot, Demand, Link, Setpoint
 from ifdd_ros.vehicle.pace import Pace
-from ifdd_ros.vehicle.phase import Fault, Phase
+from ifdd_ros.vehicle.phase import FLYING, Fault, Phase
 from ifdd_ros.vehicle.reserve import Reserve
 from ifdd_ros.vehicle.sortie import Moment, Sortie, Wish
 from ifdd_ros.vehicle.wire import Order, Report, digest
@@ -109,7 +109,7 @@ class Onboard:
         sortie, bearings, inbox = self._sortie, self._bearings, self._inbox
         resting, flight, last = sortie.rests(autopilot), sortie.flight, self.demand.setpoint
         if inbox.order:
-            bearings.tell(inbox.origin, resting)
+            bearings.tell(inbox.origin, resting, sortie.phase in FLYING)
         elif task.ordered or now - self._started > inbox.silence:
             bearings.trust_the_file()
         under_way = bool(flight and last and last.velocity != STILL and not flight.landing)
@@ -159,6 +159,7 @@ class Onboard:
             fault,
             detail,
             self._bearings.known_origin,
+            bool(self._bearings.doubt),
         )
 
     def _fault(self, autopilot: Autopilot, task: Task) -> tuple[Fault, str] | None:

@@ -14,6 +14,8 @@ _CARRIED = 3.0  # m/s
 _AGILITY = 5.0  # m/s²
 _AGILE_METRES = 300.0  # a simulation in a hurry is more agile, as it is faster
 _SLUGGISH = 2.0  # times less agile as it lands
+_PLUNGE = 2.4  # seconds of its agility, which is how fast it falls
+_FORESEEN_SECONDS = 2.0
 _LONGEST_GAP = 1e6  # seconds
 _TWIN_LEAPS, _TWIN_SECONDS = 6, 30.0
 _BASELINE_SECONDS = 1.0  # over which the velocity is taken
@@ -33,7 +35,7 @@ class Track:
         self._standing = False
         self._baseline: tuple[float, Point] = -math.inf, ZERO
         self.jitter = frame.tolerance  # by how much a reading is usually out
-        self._calm = 0.0  # the seconds that it has been followed with no leap, until it is settled
+        self.calm = 0.0  # the seconds that it has been followed with no leap, until it is settled
 
     def follow(self, reading: Point, sent: float, standing: bool) -> bool:
         """Whether it leapt. One that is `standing` cannot even fly."""
@@ -48,11 +50,14 @@ class Track:
             moved = math.dist(last[:2], reading[:2])
             reach = max(self._frame.tolerance, _JITTERS * self.jitter, _CARRIED * seconds)
         self.jitter += (min(moved, reach, _NOISE * self._frame.tolerance) - self.jitter) / 10
+        fell = min(abs(reading[2] - last[2]), abs(reading[2] - ahead[2]))
+        leapt = moved > reach or fell > self._plunge(seconds)
         if not self.settled:
-            self._calm = 0.0 if moved > reach or last is reading else self._calm + seconds
-        if moved > reach:
+            self.calm = 0.0 if leapt or last is reading else self.calm + seconds
+        if leapt:
             x, y, z = self.shift or ZERO
-            shift = x + reading[0] - last[0], y + reading[1] - last[1], z + reading[2] - last[2]
+            height = ahead[2] if seconds <= _FORESEEN_SECONDS else last[2]  # no fix will mend this
+            shift = x + reading[0] - last[0], y + reading[1] - last[1], z + reading[2] - height
             back = self.shift and math.hypot(*shift) <= reach + math.dist(last, ahead)
             self.shift = None if back else shift
             self._leaps.append(sent)
@@ -69,15 +74,24 @@ class Track:
         top, noise = self._frame.top_speed, _NOISE * self._frame.tolerance
         if at_zero:
             noise = min(noise, max(self._frame.tolerance, _JITTERS * self.jitter))
-        agility = max(_AGILITY, top**2 / _AGILE_METRES) / (_SLUGGISH if at_zero else 1)
+        agility = self._agility / (_SLUGGISH if at_zero else 1)
         swerve = agility * seconds * (seconds / 2 + 1.5 * _BASELINE_SECONDS)
         swerve += (math.hypot(*self.velocity) + agility * self._slack / 2) * self._slack
         return noise + min(swerve, top * (seconds + self._slack))
 
+    def _plunge(self, seconds: float) -> float:
+        """The same for its height alone: not even a fall is as quick as level flight."""
+        falling = _PLUNGE * self._agility * (seconds + self._slack / 2)
+        return _NOISE / 2 * self._frame.tolerance + falling
+
+    @property
+    def _agility(self) -> float:
+        return max(_AGILITY, self._frame.top_speed**2 / _AGILE_METRES)
+
     @property
     def settled(self) -> bool:
         """It has at some time been followed for long enough to be one aircraft."""
-        return self._calm >= SETTLED_SECONDS
+        return self.calm >= SETTLED_SECONDS
 
     @property
     def has_stayed(self) -> bool:

@@ -64,6 +64,7 @@ class Report(NamedTuple):
     fault: Fault | None = None
     detail: str = ""  # the autopilot's own words, or with PILOT its mode
     origin: Point | None = None  # with its height taken on the pad
+    unsure: bool = False  # of its position, though a worse fault may be the one named
 
     def encode(self) -> str:
         return json.dumps(self._asdict())
@@ -80,6 +81,7 @@ class Report(NamedTuple):
             None if said["fault"] is None else Fault(said["fault"]),
             _typed(said["detail"], str),
             _point(said["origin"]),
+            _typed(said["unsure"], bool),
         )
 
 

@@ -323,7 +323,7 @@ def test_mending_a_fault_does_not_end_a_take_out():
     assert rig.fly(300).world.truth.sorties == 2
 
 
-def _believes_any(bearings, origin, resting):
+def _believes_any(bearings, origin, resting, flying):
     if origin and math.hypot(*origin[:2]) > 1:
         bearings._locator.anchor(origin)
 

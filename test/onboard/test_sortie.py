@@ -492,7 +492,11 @@ def test_it_gets_home_and_down_with_no_position(face, how, sensors):
     assert rig.fly(60).fault is (Fault.LANDING_UNCONFIRMED if face == "standard" else rig.fault)
     rig.mute, rig.craft.faults = (), {}
     rig.body.position = rig.pad  # which moves a reading that has no noise
-    assert is_parked(rig.order().fly(15)) and rig.fault is None
+    assert is_parked(rig.order().fly(15))
+    if sensors is CALM:  # no fix can tell whether its frame restarted
+        assert rig.fault is Fault.NO_POSITION
+        rig.order(origin=None).fly(1).order().fly(3)  # the operator places it
+    assert rig.fault is None
 
 
 @pytest.mark.parametrize("declared", [True, False])

@@ -26,7 +26,7 @@ FLAGS = [st.booleans()] * 3
     ),
     st.tuples(
         *(NAMES, st.sampled_from(Phase), st.none() | NAMES, st.booleans()),
-        *(st.none() | st.sampled_from(Fault), NAMES, POINTS),
+        *(st.none() | st.sampled_from(Fault), NAMES, POINTS, st.booleans()),
     ),
 )
 def test_what_is_written_is_read(order, report):

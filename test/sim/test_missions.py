@@ -49,6 +49,11 @@ HARD_SEEDS = {
     "its frame restarts in flight while it is frozen": 300794,
     "it reboots off its pad, after its height was wrong": 300826,
     "it reboots while it is being landed": 300375,
+    "its frame restarts in flight while it has no position": 301071,
+    "its frame restarts in a climb": 301325,
+    "its frame restarts right over its origin": 301343,
+    "its frame restarts just before the server does": 301736,
+    "a twin is heard in flight as the server restarts": 301595,
 }
 
 

@@ -22,6 +22,7 @@ from ifdd_ros.vehicle.reasons import Reason
 
 RECENT_SECONDS = 300  # after a longer stop, an aircraft may have been moved and rebooted
 _REFRESH_SECONDS = 20  # an SD card should not be written to every second
+_USED = 0.9  # of a pack
 _STRICTNESS = "fly", "hold", "home"
 _DAMAGED = ValueError, LookupError, TypeError, AttributeError, RecursionError, OSError, InputError
 
@@ -59,7 +60,10 @@ class Memory:
                 memory |= {"origin": None if doubted else locator.origin.point}
             ages = bool(memory.get("origin")) or member.view.estimate.airborne
             clocks = {one.role: one.timing.clock for one in member.estimator.channels}
-            more = {"reading": locator.track.reading, "clocks": clocks}
+            pack = member.estimator.gauge.memory
+            used = pack is not None and pack[0] < _USED
+            memory["used"], ages = used, ages or used
+            more = {"reading": locator.track.reading, "clocks": clocks, "pack": pack}
             self._keep(self._path(member), memory, afresh, ages, more)
         if site.changed_posts:
             posts = {name: vars(post) for name, post in site.settings.posts.items()}
@@ -136,6 +140,8 @@ class Memory:
         for channel in member.estimator.channels:  # or a lag would pass for a clock that differs
             if channel.role in clocks:
                 channel.timing.recall(*clocks[channel.role])
+        if memory.get("recent") and memory.get("used"):
+            member.estimator.gauge.recall(*memory["pack"])
         member.availability.taken_out = bool(memory.get("taken_out"))
         if memory.get("out"):
             member.availability.grounded = Reason.read(memory["out"])

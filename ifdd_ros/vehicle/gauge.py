@@ -15,7 +15,7 @@ _FLOOR_RELEASE = 1.05  # a resting pack recovers some volts, and is still used
 _SUDDEN = 0.1  # of a pack, beyond any drain: such a fall must last before it is believed
 _STEEPEST = 4.0  # times the usual drain
 _VOLTS_A_PACK = 0.06  # the least by which a full pack's voltage is over an empty one's
-_NEARLY_FULL_VOLTS = 0.95  # of the most that a full pack has shown
+_NEARLY_FULL_VOLTS = 0.95  # of a full pack's
 _RESTING, _TRAILING = 5.0, 10.0  # seconds: for volts to rest, and for a gauge to catch them up
 _FLAT_OVER = 0.15  # of a pack, with no change at all in the voltage
 _SAMPLES_A_SPAN = 8
@@ -31,7 +31,7 @@ class _Volts:
         self.level: float | None = None
         self.below_floor = False
         self.flat = False  # it stayed the same while the pack drained, so it is no measurement
-        self._full = 0.0
+        self.full = 0.0  # the most that a full pack has shown
         self._lowest = self._settles = math.inf  # and when that is next taken afresh
         self._first: Battery | None = None  # since the voltage last changed
         self._source, self._recent = source, deque[tuple[float, float]]()
@@ -76,11 +76,11 @@ class _Volts:
         """Whether the voltage has risen from `before` as a fresh pack's would."""
         if before is None or self.level is None:
             return True
-        least = max(before * (1 + _VOLTS_A_PACK * rise), full * _NEARLY_FULL_VOLTS * self._full)
+        least = max(before * (1 + _VOLTS_A_PACK * rise), full * _NEARLY_FULL_VOLTS * self.full)
         return self.level >= least
 
     def note_full(self) -> None:
-        self._full = max(self._full, self.level or 0.0)
+        self.full = max(self.full, self.level or 0.0)
 
 
 class _Drain:
@@ -163,6 +163,8 @@ class Gauge:
                 self.charge, self._suspect = charge, None
             elif on_ground:
                 self._rise(charge, charge - last, volts_before, now - then)
+            elif charge - last >= self._source.rebound and self._suspect is None:
+                self._suspect = volts_before  # it may have landed and rebooted unseen
         self._watch(charge != last or reading.charge is None, now, on_ground)
         full = self.charge + ROUNDING >= self._source.full
         self.drain.follow_sortie(self.charge, now, on_ground)
@@ -173,6 +175,16 @@ class Gauge:
     def least(self, now: float) -> float:
         """What it may hold by now in flight: a slow gauge, or one in whole percents, is behind."""
         return self.charge - min(self.drain.recent * max(0.0, now - self._changed), 2 * _PERCENT)
+
+    @property
+    def memory(self) -> tuple[float, float | None, float] | None:
+        """What the next server must know, to tell a fresh pack from a reboot."""
+        volts = self.volts.level if self._suspect is None else self._suspect
+        return None if math.isnan(self.charge) else (self.charge, volts, self.volts.full)
+
+    def recall(self, charge: float, volts: float | None, full_volts: float) -> None:
+        self.charge, self._last = float(charge), (-math.inf, float(charge))
+        self.volts.level, self.volts.full = volts and float(volts), float(full_volts)
 
     def vouch(self) -> None:
         """The operator's word that the gauge is right."""

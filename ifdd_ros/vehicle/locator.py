@@ -24,6 +24,7 @@ _STILL = 1.5  # m/s; faster, the two are moments and so metres apart
 _PROMPT_SECONDS, _RECKONED_SECONDS = 0.25, 2.0  # the ages between which a position is moved on
 _RECKONED_METRES = 10.0  # and no farther, as it may have turned round
 _BURIED = 6.0  # tolerances under its pad, which no drift explains
+_ALOFT = FLYING - {Phase.TAKE_OFF}
 _REJOINING = Code.REJOINING.of()
 
 
@@ -112,7 +113,7 @@ class Locator:
     def reckoned(self, now: float) -> Point | None:
         """Its position, moved on by the reading's age."""
         age, (east, north, up) = now - self.track.sent, self.track.velocity
-        if self.position is None or self.problem or age < _PROMPT_SECONDS:
+        if self.position is None or self.problem or age < _PROMPT_SECONDS or self.track.resumed:
             return self.position
         speed = max(_STILL, math.hypot(east, north, up))
         (x, y, z), age = self.position, min(age, _RECKONED_SECONDS, _RECKONED_METRES / speed)
@@ -152,12 +153,13 @@ class Locator:
             origin.disputed = min(origin.disputed, now)
             if now - origin.disputed > REBOOT_SECONDS + self.readings.timing.stale_seconds:
                 origin.known = False
-        if report and report.phase in FLYING and self.track.calm < _PROOF_SECONDS:
-            return True  # it flew under an earlier server, and these may be another's readings
-        if report is None or self._freeze.has_moved or unsure:
+        if report is None or unsure or (self.track.settled and self._freeze.has_moved):
             return unsure
+        # Its first readings, or the first after a silence, may be frozen or another's.
         astray = self.position is not None and self.frame.floor(self.position) is None
-        return astray and report.phase is Phase.READY
+        if self.track.calm < _PROOF_SECONDS:
+            return astray or report.phase in _ALOFT
+        return astray and report.phase is Phase.READY and not self._freeze.has_moved
 
     def forgive(self) -> None:
         """The operator has parted the two vehicles."""
@@ -172,6 +174,7 @@ class Locator:
         last, sent = track.reading, self.readings.sent
         silence = sent - track.sent > max(REBOOT_SECONDS, self.readings.timing.stale_seconds)
         leapt = track.follow(reading, sent, bool(on_ground) and not silence)
+        track.calm *= not silence
         if not (leapt or silence):
             return
         self.twins |= track.alternates
@@ -225,10 +228,7 @@ class Locator:
             return
         elif standing or not origin.known or (apart and doubted):
             if apart:
-                origin.restart()
-                if on_ground and math.hypot(*reading) <= self.frame.tolerance:
-                    # It has rebooted, so the height that it was given on a pad is void.
-                    origin.level(reading, self.frame.nearest_floor(fix), 0.0)
+                self._restart(reading, fix, on_ground)
             origin.measure(reading, fix)
         elif apart:
             satellite.disagrees = True
@@ -236,6 +236,16 @@ class Locator:
         elif math.hypot(*track.velocity[:2]) < _STILL:
             origin.measure(reading, fix)
         track.shift, satellite.disagrees = None, False
+
+    def _restart(self, reading: Point, fix: tuple[float, float], on_ground: bool | None) -> None:
+        """Its frame began again unseen, so the height that it was given on a pad is void."""
+        origin, frame, last = self.origin, self.frame, self.position
+        zero = fix[0] - reading[0], fix[1] - reading[1], 0.0
+        origin.restart()
+        if on_ground and math.hypot(*reading) <= frame.tolerance:
+            origin.level(reading, frame.nearest_floor(fix), 0.0)
+        elif last and on_ground is False and frame.floor(zero) is None:
+            origin.set((zero[0], zero[1], last[2]))
 
     def _doubt(self, now: float) -> Reason | None:
         """Why the reading cannot be put on the map, if it cannot."""

@@ -13,7 +13,8 @@ _RESTARTED = 20.0  # metres from zero, which it may have flown before the next r
 _CARRIED = 3.0  # m/s
 _AGILITY = 5.0  # m/s²
 _AGILE_METRES = 300.0  # a simulation in a hurry is more agile, as it is faster
-_SLUGGISH = 2.0  # times less agile as it lands
+_BOLT = 10.0  # m/s at which it leaves a restarted zero, for a setpoint that is then far off
+_SLUGGISH = 3.0  # times less agile as it lands
 _PLUNGE = 2.4  # seconds of its agility, which is how fast it falls
 _FORESEEN_SECONDS = 2.0
 _LONGEST_GAP = 1e6  # seconds
@@ -30,6 +31,7 @@ class Track:
         self.sent = -math.inf
         self.shift: Point | None = None
         self.velocity: Point = ZERO
+        self.resumed = False  # after a silence, over which its velocity is only a mean
         self._frame, self._slack = frame, slack_seconds
         self._leaps: deque[float] = deque(maxlen=_TWIN_LEAPS)
         self._standing = False
@@ -40,23 +42,26 @@ class Track:
     def follow(self, reading: Point, sent: float, standing: bool) -> bool:
         """Whether it leapt. One that is `standing` cannot even fly."""
         last, seconds = self.reading or reading, min(max(0.0, sent - self.sent), _LONGEST_GAP)
-        self.reading, self.sent = reading, sent
+        self.reading, self.sent, self.resumed = reading, sent, seconds > _FORESEEN_SECONDS
         (x, y, z), (east, north, up) = last, self.velocity
         ahead = x + east * seconds, y + north * seconds, z + up * seconds
-        moved = min(math.dist(last, reading), math.dist(ahead, reading))
-        reach = self._reach(seconds, math.hypot(*reading) <= self._frame.tolerance)
+        at_zero = math.hypot(*reading) <= self._frame.tolerance + _BOLT * min(seconds, 1.0)
+        moved, reach = math.dist(ahead, reading), self._reach(seconds, at_zero)
+        if not at_zero or self.resumed:
+            moved = min(moved, math.dist(last, reading))
         stood, self._standing = self._standing, standing
         if stood and standing and moved <= reach:
             moved = math.dist(last[:2], reading[:2])
             reach = max(self._frame.tolerance, _JITTERS * self.jitter, _CARRIED * seconds)
-        self.jitter += (min(moved, reach, _NOISE * self._frame.tolerance) - self.jitter) / 10
+        rougher = min(moved, reach, _NOISE * self._frame.tolerance) - self.jitter
+        self.jitter += rougher / (4 if rougher > 0 else 10)
         fell = min(abs(reading[2] - last[2]), abs(reading[2] - ahead[2]))
         leapt = moved > reach or fell > self._plunge(seconds)
         if not self.settled:
             self.calm = 0.0 if leapt or last is reading else self.calm + seconds
         if leapt:
             x, y, z = self.shift or ZERO
-            height = ahead[2] if seconds <= _FORESEEN_SECONDS else last[2]  # no fix will mend this
+            height = last[2] if self.resumed else ahead[2]  # no fix will mend this
             shift = x + reading[0] - last[0], y + reading[1] - last[1], z + reading[2] - height
             back = self.shift and math.hypot(*shift) <= reach + math.dist(last, ahead)
             self.shift = None if back else shift

@@ -53,6 +53,11 @@ HARD_SEEDS = {
     "its frame restarts in a climb": 301325,
     "its frame restarts right over its origin": 301343,
     "its frame restarts just before the server does": 301736,
+    "its frame restarts as it lifts off": 301961,
+    "its frame restarts low over its origin": 302076,
+    "its frame restarts on the way home, while it is frozen": 302175,
+    "its gauge leaps to full in an unconfirmed landing, and the server restarts": 302020,
+    "a twin is the first that is heard after a silence": 302527,
     "a twin is heard in flight as the server restarts": 301595,
 }
 

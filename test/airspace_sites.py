@@ -23,6 +23,15 @@ def simple(pads=((0, -10), (0, 0), (0, 10)), post=(800, 0, 40), **more):
     } | more
 
 
+def zones(relay=(173, 0, 40), target=(173, 123, 40), uavs=3, radius=10, **more):
+    centres = {"base": (0, 0, 0), "refuel": (50, 0, 0), "relay": relay, "target": target}
+    return {
+        "mission": {"uavs": uavs},
+        "zones": {name: {"position": at, "radius": radius} for name, at in centres.items()},
+        "aircraft": [{"name": f"u{k}"} for k in range(uavs)],
+    } | more
+
+
 def box(west, south, east, north):
     return [[west, south], [east, south], [east, north], [west, north]]
 

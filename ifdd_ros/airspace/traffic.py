@@ -117,7 +117,7 @@ class _Aircraft:
         route = air.route(self._index, track.position, track.goal, track.landed)
         # Its first few metres may be no more than the error of a reading.
         far = next((at for at in route if math.dist(at, route[0]) > air.separation), route[-1])
-        ahead = (route[0], *route[route.index(far) or 1 :])
+        ahead = (route[0], *route[route.index(far) :])
         if self._motion.is_heading(track.velocity, route[0], far):
             return self._motion.follow(ahead, math.hypot(*track.velocity))[None]
         return self._after_braking(air.route(self._index, self._stop, track.goal, track.landed))
@@ -160,7 +160,8 @@ class _Aircraft:
             foreign = np.logical_not([True, *owned])
             spares[foreign] = np.minimum(spares[foreign], self.spare(ways[foreign], one))
         costs = np.array([math.inf, *self._costs(points, owned, onward[0, -1], other)])
-        if (clear := spares.min(-1) >= 0)[1:].any():
+        clear = (spares.min(-1) >= 0) & np.isfinite(costs)
+        if clear.any():
             costs += np.maximum(0.0, 1.5 - spares.min(-1) / (2 * air.slack))  # readings are noisy
             chosen = int(np.where(clear, costs, np.inf).argmin())
         else:  # then the one that comes least near, for least long

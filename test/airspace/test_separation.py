@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import shapely
 
-from airspace_sites import box, build, fenced_watch, polar, simple, watch
+from airspace_sites import box, build, fenced_watch, polar, simple, watch, zones
 from ifdd_ros import settings
 from ifdd_ros.airspace import Airspace, Place, route_seconds
 from ifdd_ros.airspace.routes import _outward
@@ -393,15 +393,6 @@ def test_shapely_is_imported_only_for_a_polygon():
         "sys.exit('shapely' in sys.modules)"
     )
     assert run([sys.executable, "-c", code], check=False).returncode == 0
-
-
-def zones(relay=(173, 0, 40), target=(173, 123, 40), uavs=3, radius=10, **more):
-    centres = {"base": (0, 0, 0), "refuel": (50, 0, 0), "relay": relay, "target": target}
-    return {
-        "mission": {"uavs": uavs},
-        "zones": {name: {"position": at, "radius": radius} for name, at in centres.items()},
-        "aircraft": [{"name": f"u{k}"} for k in range(uavs)],
-    } | more
 
 
 def test_the_way_home_from_the_target_clears_a_relief_that_climbs():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
-from airspace_sites import box, build, simple, zones
+from airspace_sites import blob, box, build, simple, zones
 from ifdd_ros.airspace.fence import Fence, Room
 from ifdd_ros.airspace.layout import _straddles
 from ifdd_ros.airspace.motion import Motion
@@ -30,12 +30,19 @@ def test_layers_share_a_quarter_of_the_height_over_the_pads_wherever_sea_level_i
     assert build(site).layout.ups == (0, 3.5, 7)
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_lanes_at_one_height_are_refused_by_their_true_distance(seed):
+def bent(seed):
     rng = random.Random(seed)
     aside = rng.uniform(-9, 9), rng.uniform(-9, 9)
+    return aside, (rng.uniform(100, 200), rng.uniform(-90, 90)), (300, rng.uniform(-200, 200))
+
+
+# Lanes that double back, so that a corner of one alone comes near the other.
+HOOKED = [((-7, -7), (-92, 15), (-93, 93)), ((-8, -7), (181, -42), (128, -19))]
+
+
+@pytest.mark.parametrize(("aside", "relay", "target"), [*map(bent, range(10)), *HOOKED])
+def test_lanes_at_one_height_are_refused_by_their_true_distance(aside, relay, target):
     lanes = {"u0": [0, 0, 0], "u1": [*aside, 0.5]}
-    relay, target = (rng.uniform(100, 200), rng.uniform(-90, 90)), (300, rng.uniform(-200, 200))
     onboard = {"lanes": lanes, "separation": 0.99 * math.hypot(*aside)}
     line = np.array([(0, 0), (50, 0), relay, target])
     low, high = shapely.LineString(line), shapely.LineString(line + aside)
@@ -50,6 +57,11 @@ def test_a_lane_may_not_meet_a_keep_out_area_on_its_last_leg():
     more = {"onboard": {"layer_spacing": 0}, "keep_out": [box(590, -30, 620, 30)]}
     with pytest.raises(InputError, match="must leave its lane"):
         build(zones((400, 0, 40), (800, 0, 40), **more))
+
+
+def test_a_keep_out_area_inside_a_bend_is_no_matter():
+    more = {"onboard": {"layer_spacing": 0}, "keep_out": [box(365, 85, 385, 115)]}
+    assert not build(zones((400, 0, 40), (700, 200, 40), **more)).layout.layered
 
 
 def test_a_leg_that_stays_just_to_one_side_does_not_cross():
@@ -69,6 +81,28 @@ def test_a_way_turns_only_at_the_corners_that_jut_in():
     assert room.corners.tolist() == [[28, 28]]
     outline = (0, 0), (900, 0), (900, 40), (60, 40), (50, 20), (40, 40), (0, 400)
     assert len(Room(Fence(outline, (), None), {"pad": (10, 10)}, 1, 1).corners) == 3  # one is cut
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_each_dent_of_a_ragged_fence_is_a_corner(seed):
+    outline = blob(random.Random(seed), (0, 0), 500)
+    polygon, corners = shapely.Polygon(outline), np.array(outline)
+    # A dent is a corner whose short cut lies outside.
+    cuts = (np.roll(corners, 1, 0) + np.roll(corners, -1, 0)) / 2
+    dents = corners[~shapely.contains_xy(polygon, *(corners + (cuts - corners) / 1e3).T)]
+    found = Room(Fence(tuple(map(tuple, outline)), (), None), {"pad": (0, 0)}, 0, 0.01).corners
+    assert {tuple(at) for at in found.round()} == {tuple(at) for at in dents.round()}
+
+
+def test_a_fence_that_is_narrow_everywhere_is_refused():
+    arm = (5, -5), (50, -5), (50, 5)
+    cross = [
+        (c * x - s * y, s * x + c * y)
+        for c, s in ((1, 0), (0, 1), (-1, 0), (0, -1))
+        for x, y in arm
+    ]
+    with pytest.raises(InputError, match="leaves no room"):
+        Room(Fence(tuple(cross), (), None), {"pad": (0, 0)}, 3, 9)
 
 
 @pytest.mark.parametrize("scale", [0.01, 1])

@@ -226,6 +226,7 @@ class Plugin:
                         names |= (
                             reach[mutant.path, line] if any(w in text for w in words) else set()
                         )
+                    names = names or set(items)  # only other modules use it
 
                 def cost(name, at=mutant):
                     luck = 30 * kills[at.lines, name] + 5 * kills[at.scope, name] + kills[name]

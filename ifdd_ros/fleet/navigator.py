@@ -15,6 +15,7 @@ from ifdd_ros.vehicle.estimate import Estimate
 
 _KEPT_SECONDS = 1.0  # of flight, before its ways are worked out again
 _TURN_SECONDS = 4.0  # to hear an order and set off; a silent server costs two of them
+_IN_HAND_SECONDS = 2.0  # for a way home that is a little slower than the last
 _BRAKING = 2.0  # m/s²
 _WINDOW_SECONDS = 10.0  # two of these at one velocity are a measured speed
 _STEADY = 0.06
@@ -39,6 +40,7 @@ class Navigator:
         self._made_for: tuple[object, ...] = ()
         self._marks: list[tuple[float, Point]] = []  # where it was, a window apart
         self._turn: _Turn | None = None
+        self._looks = math.inf, 0.0  # the last, and the time before it: a turn may be that late
         self._best = math.inf, math.inf  # the fewest metres to its goal so far, and since when
 
     @property
@@ -86,9 +88,13 @@ class Navigator:
         return Ways(0.0, there, self.seconds_home(site, route[-1]))
 
     def seconds_home(self, site: Site, start: Point) -> float:
+        late = min(self._looks[1], _TURN_SECONDS) + _IN_HAND_SECONDS * self._able.second
+        return self._reckon(site, start) * self.toll + late
+
+    def _reckon(self, site: Site, start: Point) -> float:
         route = site.air.route(self._index, start, None)
         overhead = (site.settings.ground.landing_seconds + _TURN_SECONDS) * self._able.second
-        return (self._seconds(route) + overhead) * self.toll
+        return self._seconds(route) + overhead
 
     def _seconds(self, route: Route) -> float:
         """Finite, so that sums stay numbers even in a wind that it cannot beat."""
@@ -100,6 +106,7 @@ class Navigator:
     def time_the_leg(self, position: Point | None, now: float) -> None:
         """`position` is None whenever it is not flying freely to a goal."""
         marks, able = self._marks, self._able
+        self._looks = now, max(0.0, now - self._looks[0])
         if position is None:
             marks.clear()
         elif not marks or now - marks[-1][0] >= _WINDOW_SECONDS * able.second:
@@ -128,7 +135,7 @@ class Navigator:
         """Whatever the model leaves out, from a slow landing to a thirsty head wind, shows here."""
         turn, self._turn = self._turn, None
         if turn:
-            reckoned = turn.pack.drain * self.seconds_home(site, turn.position) / self.toll
+            reckoned = turn.pack.drain * self._reckon(site, turn.position)
             toll = min(max(1.0, (turn.pack.charge - charge) / reckoned), _MOST_TOLL)
             self.toll = max(toll, (toll + self.toll) / 2)
 

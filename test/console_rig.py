@@ -14,9 +14,10 @@ import urllib.request
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
-PATIENCE = int(
-    os.environ.get("PAT", 240)
-)  # seconds: only against a hang, however busy the machine is
+PATIENCE = 240  # seconds: only against a hang, however busy the machine is
+# Whatever sticks out sideways, save the map's own canvas.
+OVERFLOWING = """[...document.querySelectorAll("#controls *:not(#map *, svg *)")]
+  .filter((one) => one.getBoundingClientRect().right > innerWidth).map((one) => one.outerHTML)"""
 
 
 def until(condition):

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import ipaddress
 import json
 import socket
 import ssl
@@ -38,14 +37,14 @@ class Console:
         self._board = Board(client, settings, tiles.zooms if tiles else None)
         self._previewer = Previewer(settings)
         self._news = asyncio.Event()
-        self._reachable = False  # from other computers
+        self._reachable = False  # at an address that she has given for the phones
 
     async def serve(
         self, listener: socket.socket, tls: ssl.SSLContext | None, ready: Callable[[], None]
     ) -> None:
         """Until SIGINT or SIGTERM."""
         loop = asyncio.get_running_loop()
-        self._reachable = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+        self._reachable = listener.getsockname()[0] not in ("127.0.0.1", "::1")
         self._client.on_snapshot = lambda heard: loop.call_soon_threadsafe(self._take, heard)
         self._client.keep_decisions()
         # No access log: each address holds a key.

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from console_rig import Rig, at, fetch, opened, paused, press, shown_at, tap, until
+from console_rig import OVERFLOWING, Rig, at, fetch, opened, paused, press, shown_at, tap, until
 
 SITE = """
 mission: {name: watch, hours: 100, hours_between_failures: 1000000}
@@ -25,9 +25,6 @@ aircraft:
   - {<<: *quad, name: uav2, pad: [0, 15, 0]}
 """
 HOSTILE = "<img src=x onerror=alert(1)>"
-# Whatever sticks out sideways, save the map's own canvas.
-OVERFLOWING = """[...document.querySelectorAll("#controls *:not(#map *, svg *)")]
-  .filter((one) => one.getBoundingClientRect().right > innerWidth).map((one) => one.outerHTML)"""
 
 
 @pytest.fixture(scope="module")

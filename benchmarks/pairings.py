@@ -15,7 +15,7 @@ from ifdd_ros.experiments.sweep import overrides_of
 from ifdd_ros.papers.figures import SLIDE_DOMAINS, Case
 from ifdd_ros.papers.reproduce import recorded
 from ifdd_ros.policy.agent import Agent
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 DOMAINS = (*SLIDE_DOMAINS, "pst")
 FEATURES = "ifdd_plus", "ifdd", "fixed", "tabular", "random", "atc", "sdm", "arifdd"

@@ -79,12 +79,12 @@ def readings(states=STATES, per_step=20, step=STEP):
 
 def rule_flight(uavs, steps, seed=0, *overrides):
     """The states that the rotation rule flies through."""
-    from ifdd_ros.missions.pst.rows import Patrol
+    from ifdd_ros.missions.pst.rows import PstRows
     from ifdd_sim.episodes import Episodes
 
     changes = [f"mission.uavs={uavs}", f"mission.episode_steps={steps + 1}", *overrides]
     mission = settings.load(None, changes).mission
-    rule, world = Patrol(mission), Episodes(mission, seed)
+    rule, world = PstRows(mission), Episodes(mission, seed)
     states = [world.rows.tolist()]
     for _ in range(steps):
         world.step(rule.rule(world.rows))

@@ -15,7 +15,7 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.files import check_output, expanded
 
 if TYPE_CHECKING:
-    from ifdd_ros.experiments.replay import Verdict
+    from ifdd_ros.experiments.replay import Outcome
     from ifdd_ros.experiments.transitions import Transitions
     from ifdd_ros.logs.mission import LoggedMission
     from ifdd_ros.policy.checkpoint import Checkpoint
@@ -89,9 +89,9 @@ def _replay_steps(
     learned = _learn(args, mission, start, seen)
     result = mission.summary() | {"failure_rates": _failure_rates(settings, seen)}
     if learned:
-        verdict = judge(learned, start, seen)
-        checkpoint.save(final := verdict.checkpoint, args.out)
-        result |= _outcome(verdict) | {"method": "batch" if args.batch else "online"}
+        outcome = judge(learned, start, seen)
+        checkpoint.save(final := outcome.checkpoint, args.out)
+        result |= _figures(outcome) | {"method": "batch" if args.batch else "online"}
     else:
         assert start is not None
         final = start
@@ -148,16 +148,16 @@ def _failure_rates(settings: Settings, seen: Transitions) -> dict[str, dict[str,
     }
 
 
-def _outcome(verdict: Verdict) -> dict[str, Any]:
-    scores = {name: score.summary() for name, score in verdict.scores.items()}
+def _figures(outcome: Outcome) -> dict[str, Any]:
+    scores = {name: score.summary() for name, score in outcome.scores.items()}
     return {
-        "features": len(verdict.checkpoint.learner["theta"]),
+        "features": len(outcome.checkpoint.learner["theta"]),
         "scores": scores,
-        "kept": verdict.kept,
-        "improved": verdict.kept != "before",
+        "kept": outcome.kept,
+        "improved": outcome.kept != "before",
         "return_before": scores["before"]["mean_return"],
-        "return_after": scores[verdict.kept]["mean_return"],
-        "at_mission_rates": {k: score["return"].mean for k, score in verdict.by_the_file.items()},
+        "return_after": scores[outcome.kept]["mean_return"],
+        "at_mission_rates": {k: score["return"].mean for k, score in outcome.by_the_file.items()},
     }
 
 

@@ -21,12 +21,12 @@ _LOST = "the policy that flew step {} is not in the recording's folder: name one
 
 
 def find_step(
-    mission: LoggedMission, number: int, pilot: OnlineLearner | None = None
+    mission: LoggedMission, number: int, decider: OnlineLearner | None = None
 ) -> tuple[Step, Any]:
-    """With a pilot, which relives every step up to this one, also its last choice."""
+    """With a decider, which relives every step up to this one, also its last choice."""
     numbers: list[int] = []  # the first and the last
     for step in mission.steps():
-        choice = pilot and pilot.decide(step.state, step.flown)
+        choice = decider and decider.decide(step.state, step.flown)
         if step.record["step"] == number:
             return step, choice
         numbers[1:] = [step.record["step"]]
@@ -63,14 +63,14 @@ def _relive(
     """A learner that flies changes at every step, but the same steps make the same learner."""
     path = start_file(mission.logs[0])
     start = checkpoint.load(path) if path else None
-    with closing(OnlineLearner(mission.settings, start, checks=False)) as pilot:
-        step, choice = find_step(mission, number, pilot)
+    with closing(OnlineLearner(mission.settings, start, checks=False)) as decider:
+        step, choice = find_step(mission, number, decider)
         rows, source = step.record.get("plan"), step.record.get("source")
-        commands = pilot.redirect(rows) if rows else choice.commands
-        state, explainer = pilot.mission.state_of(rows or step.state), Explainer(pilot.agent)
-        action = pilot.mission.action_of(commands)
+        commands = decider.redirect(rows) if rows else choice.commands
+        state, explainer = decider.mission.state_of(rows or step.state), Explainer(decider.agent)
+        action = decider.mission.action_of(commands)
         if source == "fallback":
-            action = pilot.agent.problem.task.suggest(state)
+            action = decider.agent.problem.task.suggest(state)
         explanation = explainer.explain(state, action, source in ("rule", "fallback"), instead)
     return step, _checked(step, explanation)
 

@@ -27,14 +27,14 @@ def learn_online(
     """The same calls, in the same order, that the policy server makes."""
     if settings.control.learning == "off":
         settings = settings.overridden(["control.learning=safe"])
-    pilot = OnlineLearner(settings, start, checks=False)
+    decider = OnlineLearner(settings, start, checks=False)
     try:
         for step in steps:
-            pilot.decide(step.state, step.flown)
+            decider.decide(step.state, step.flown)
             seen.add(step)
-        return pilot.snapshot()
+        return decider.snapshot()
     finally:
-        pilot.close()
+        decider.close()
 
 
 def learn_in_batch(
@@ -61,7 +61,7 @@ def learn_in_batch(
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Outcome:
     checkpoint: Checkpoint
     # Of the policy "before", of what was learned from the "log" alone, and of the one that has
     # "practised" in simulation. All have the same luck, at the failure rates observed.
@@ -70,7 +70,7 @@ class Verdict:
     by_the_file: dict[str, Score]  # "before" and the one kept, at the mission file's own rates
 
 
-def judge(learned: Checkpoint, start: Checkpoint | None, seen: Transitions) -> Verdict:
+def judge(learned: Checkpoint, start: Checkpoint | None, seen: Transitions) -> Outcome:
     """The new weights fly only if they clearly beat what flew before; the rule, if nothing did."""
     totals = dict(start.notes.observed) if start else {}
     for name, (hits, trials) in seen.observed.items():
@@ -104,4 +104,4 @@ def judge(learned: Checkpoint, start: Checkpoint | None, seen: Transitions) -> V
             for name in ("before", kept)
         }
     result = dataclasses.replace(learned, policy=policies[kept], previous=previous, notes=notes)
-    return Verdict(result, scores, kept, by_the_file)
+    return Outcome(result, scores, kept, by_the_file)

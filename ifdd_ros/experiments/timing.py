@@ -9,7 +9,7 @@ from ifdd_ros.learning import loop
 from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings import Settings
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 _PARTS = 10
 _MOST_CALLS = 20_000

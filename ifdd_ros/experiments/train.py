@@ -14,9 +14,9 @@ from ifdd_ros.policy.agent import Agent
 from ifdd_ros.policy.checkpoint import Checkpoint, Validation, continuing, descend, has_diverged
 from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
-from ifdd_ros.settings.mission import PATROLS
+from ifdd_ros.settings.mission import PST_NAMES
+from ifdd_sim.catalogue import start_run
 from ifdd_sim.rescue import RescueWorld
-from ifdd_sim.worlds import start_run
 
 _FIRST_VALIDATION = 625  # steps; then at each doubling, and at the end
 _CHUNK_STEPS = 20_000  # between chances to show progress or to be interrupted
@@ -63,7 +63,7 @@ class Training:
     def crashes(self) -> int:
         if isinstance(self.run.world, RescueWorld):  # a sortie also ends without one
             return int(self.run.world.crashes[0])
-        return self.terminals if self.settings.mission.name in PATROLS else 0
+        return self.terminals if self.settings.mission.name in PST_NAMES else 0
 
     @property
     def diverged(self) -> bool:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from ifdd_ros.errors import InputError
 from ifdd_ros.explain import typed
 from ifdd_ros.explain.explanation import Aircraft, Explanation, Option
-from ifdd_ros.explain.patrol_words import PatrolWording
+from ifdd_ros.explain.pst_words import PstWording
 from ifdd_ros.explain.rescue_words import RescueWording
 from ifdd_ros.explain.shares import Leaning, Reader, Side, on_one_grid
-from ifdd_ros.explain.weighing import Pan, weigh
+from ifdd_ros.explain.weighing import Weighed, weigh
 from ifdd_ros.explain.wording import Flat, Wording, listed
 from ifdd_ros.jit import compiled
 from ifdd_ros.learning.arrays import State
@@ -21,7 +21,7 @@ from ifdd_ros.missions.catalogue import problem_of
 from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings import Settings
 
-_WORDINGS = {"pst": PatrolWording, "psm": PatrolWording, "rescue": RescueWording}
+_WORDINGS = {"pst": PstWording, "psm": PstWording, "rescue": RescueWording}
 _MOST_FORCED = 3  # aircraft with no choice that one line tells of
 
 
@@ -42,14 +42,14 @@ class Explainer:
     def __init__(self, agent: Agent, settings: Settings | None = None) -> None:
         """`settings` name the aircraft, if the agent's own do not."""
         self.agent, self.wording = agent, wording_of(settings or agent.settings)
-        self._pans = Pan.of(agent.learner.values), Pan.of(agent.learner.values)
+        self._weighed = Weighed.of(agent.learner.values), Weighed.of(agent.learner.values)
         self._reader = Reader(agent.features, self.wording)
 
     @cached_property
     def _kernel(self) -> Callable[..., int]:
         learner, blank = self.agent.learner, self.agent.problem.blank
         return compiled(
-            weigh, learner.values, learner.weights.theta, blank, NONE, NONE, *self._pans
+            weigh, learner.values, learner.weights.theta, blank, NONE, NONE, *self._weighed
         )
 
     def compile(self) -> None:
@@ -76,7 +76,7 @@ class Explainer:
         other = self._weigh(state, action)
         if other == NONE:
             return Brief("; ".join(["there is no other choice", *forced]))
-        (left, right), reader = self._pans, self.reader
+        (left, right), reader = self._weighed, self.reader
         cause, share = reader.strongest(
             self._side(flat, action, left), self._side(flat, other, right)
         )
@@ -102,7 +102,7 @@ class Explainer:
             note = f"The {wording.rule} gave these commands. It weighs nothing, so has no margin."
             return Explanation(commands, summary, fleet, note=note)
         other = self._weigh(state, action, other)
-        weighed = zip((action,) if other == NONE else (action, other), self._pans, strict=False)
+        weighed = zip((action,) if other == NONE else (action, other), self._weighed, strict=False)
         grid, (own, *others) = on_one_grid(*(self._side(flat, *pair) for pair in weighed))
         found = Explanation(commands, summary, fleet, own.total, reader.of_value(own, grid))
         if not reader.readable:
@@ -124,27 +124,27 @@ class Explainer:
         """What sets an action apart from the next best, for adding up over many states."""
         if (other := self._weigh(state, action)) == NONE:
             return []
-        flat, (left, right) = state.tolist(), self._pans
+        flat, (left, right) = state.tolist(), self._weighed
         sides = self._side(flat, action, left), self._side(flat, other, right)
         return [leaning for leaning in self.reader.leanings(*sides) if leaning.points]
 
     def _weigh(self, state: State, action: int, other: int = NONE) -> int:
         learner = self.agent.learner
         theta = learner.weights.theta
-        return self._kernel(learner.values, theta, state, action, other, *self._pans)
+        return self._kernel(learner.values, theta, state, action, other, *self._weighed)
 
-    def _side(self, state: Flat, action: int, pan: Pan) -> Side:
+    def _side(self, state: Flat, action: int, result: Weighed) -> Side:
         values, wording = self.agent.learner.values, self.wording
         commands = wording.commands_of(action)
         if not isinstance(values, ByAfterstate):
-            return Side(float(pan.phi.known[0]), {}, _learned(pan), state, commands)
+            return Side(float(result.phi.known[0]), {}, _learned(result), state, commands)
         after: Any = list(state)  # uncompiled kernels are quickest on lists
         reward = values.task.foresee(after, action, after)
         spent, promise = wording.spent(state, action, reward), values.task.promise(after)
         known = {wording.gain: reward - spent, wording.cost: spent}
         known[wording.promise] = values.trust * promise
-        known[wording.toll] = -float(pan.phi.toll[0])
-        return Side(values.start, known, _learned(pan), after, commands)
+        known[wording.toll] = -float(result.phi.toll[0])
+        return Side(values.start, known, _learned(result), after, commands)
 
     def _rather(self, state: Flat, commands: Sequence[int], others: Sequence[int]) -> str:
         phrases = []
@@ -190,13 +190,13 @@ class Explainer:
             if command != commands[uav] and command not in refused and not by_rule:
                 other = wording.action_of([*commands[:uav], command, *commands[uav + 1 :]])
                 self._weigh(state, wording.action_of(commands), other)
-                change = float(self._pans[1].value[0] - self._pans[0].value[0])
+                change = float(self._weighed[1].value[0] - self._weighed[0].value[0])
             if command != commands[uav]:
                 others.append(Option(command, words, refused.get(command), change))
         name, situation = wording.names[uav], wording.situation(flat, uav)
         return Aircraft(name, situation, commands[uav], options[commands[uav]], tuple(others))
 
 
-def _learned(pan: Pan) -> dict[int, float]:
-    count = pan.phi.length[0]
-    return dict(zip(pan.phi.ids[:count].tolist(), pan.shares[:count].tolist(), strict=True))
+def _learned(result: Weighed) -> dict[int, float]:
+    count = result.phi.length[0]
+    return dict(zip(result.phi.ids[:count].tolist(), result.shares[:count].tolist(), strict=True))

@@ -11,7 +11,7 @@ from ifdd_ros.learning.protocols import NONE, Phi
 from ifdd_ros.learning.values import Values, q_value
 
 
-class Pan(NamedTuple):
+class Weighed(NamedTuple):
     """What `weigh` leaves behind of one action."""
 
     phi: Phi
@@ -19,13 +19,19 @@ class Pan(NamedTuple):
     value: Floats  # [Q]
 
     @staticmethod
-    def of(values: Values) -> "Pan":
+    def of(values: Values) -> "Weighed":
         most = values.features.most_active + 1
-        return Pan(Phi.empty(most), np.zeros(most), np.zeros(1))
+        return Weighed(Phi.empty(most), np.zeros(most), np.zeros(1))
 
 
 def weigh(
-    values: Values, theta: Floats, state: State, action: int, other: int, left: Pan, right: Pan
+    values: Values,
+    theta: Floats,
+    state: State,
+    action: int,
+    other: int,
+    left: Weighed,
+    right: Weighed,
 ) -> int:
     """Weigh `action` against `other` or, if that is NONE, the best of the rest; give which."""
     values.phi_of_state(state, left.phi)
@@ -45,11 +51,11 @@ def _value(values: Values, theta: Floats, state: State, action: int, phi: Phi) -
 
 
 @inlined
-def _load(values: Values, theta: Floats, state: State, action: int, pan: Pan) -> None:
-    phi = pan.phi
-    pan.value[0] = _value(values, theta, state, action, phi)
+def _load(values: Values, theta: Floats, state: State, action: int, result: Weighed) -> None:
+    phi = result.phi
+    result.value[0] = _value(values, theta, state, action, phi)
     for i in range(phi.length[0]):
-        pan.shares[i] = theta[phi.ids[i], phi.column[0]] * phi.values[i]
+        result.shares[i] = theta[phi.ids[i], phi.column[0]] * phi.values[i]
 
 
 @inlined

@@ -14,8 +14,8 @@ from ifdd_ros.fleet.goals import ADVANCE, Decision, Goal
 from ifdd_ros.fleet.inbox import Inbox, Topic
 from ifdd_ros.fleet.member import Member
 from ifdd_ros.fleet.mission import Mission, Tally
-from ifdd_ros.fleet.patrol import PatrolGame
 from ifdd_ros.fleet.places import Site
+from ifdd_ros.fleet.pst import PstGame
 from ifdd_ros.fleet.rescue import RescueGame
 from ifdd_ros.fleet.snapshot import Answer, Snapshot
 from ifdd_ros.fleet.speeds import Speeds
@@ -41,9 +41,9 @@ class Fleet:
     """`receive` messages and `tick`; then send `wire`. Times are seconds on one clock."""
 
     def __init__(
-        self, settings: Settings, pilot: Any = None, ignored: Collection[str] = ()
+        self, settings: Settings, decider: Any = None, ignored: Collection[str] = ()
     ) -> None:
-        """`pilot` decides: a Dispatcher on a watch, and else an OnlineLearner. With None the
+        """`decider` decides: a Dispatcher on a watch, and else an OnlineLearner. With None the
         baseline flies. `ignored` are mode topics that cannot be listened to."""
         self.site, self.tally = Site(settings), Tally()
         self.desk, self.alarms = Desk(self), Alarms()
@@ -52,33 +52,33 @@ class Fleet:
         self.speeds = Speeds(settings)
         self.stopping = False  # everyone goes home, though no order says so
         self.members: list[Member] = []
-        self._begin(pilot, ignored)
+        self._begin(decider, ignored)
 
-    def _begin(self, pilot: Any, ignored: Collection[str]) -> None:
+    def _begin(self, decider: Any, ignored: Collection[str]) -> None:
         site, before = self.site, self.members
         count = len(site.settings.aircraft)
         self.members = [Member(site.filed, index, self.speeds, ignored) for index in range(count)]
         for old, new in zip(before, self.members, strict=False):
             new.availability.grounded = old.availability.grounded
             new.availability.taken_out = old.availability.taken_out
-        self.mission = self._mission(pilot)
+        self.mission = self._mission(decider)
         self.inbox = Inbox(site, self.members, self.mission.channels, ignored)
         self.now = -math.inf
 
-    def _mission(self, pilot: Any) -> Mission:
+    def _mission(self, decider: Any) -> Mission:
         settings = self.site.settings
         if settings.posts:
             from ifdd_ros.fleet.watch import Watch
 
             self.tally.source = "stopwatch"
-            return Watch(self.site, self.speeds, pilot, self.tally, self.say)
-        game = (RescueGame if settings.mission.name == "rescue" else PatrolGame)(self.site)
-        return Steps(settings, game, pilot, self.tally, self.say)
+            return Watch(self.site, self.speeds, decider, self.tally, self.say)
+        game = (RescueGame if settings.mission.name == "rescue" else PstGame)(self.site)
+        return Steps(settings, game, decider, self.tally, self.say)
 
     def new_episode(self) -> None:
         """Forget every reading, as when the clock goes back. The operator's orders stand."""
         self.coverage.end_flight()
-        self._begin(self.mission.pilot, self.inbox.ignored)
+        self._begin(self.mission.decider, self.inbox.ignored)
 
     def receive(self, topic: str, message: Any, now: float) -> None:
         if now < self.now - _REORDERING:

@@ -12,7 +12,7 @@ from ifdd_ros.fleet import guard
 from ifdd_ros.fleet.goals import ADVANCE, RETREAT, Commands, Goal
 from ifdd_ros.fleet.places import Site
 from ifdd_ros.fleet.view import Standing, View
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.missions.pst.rules import ABSENT, BASE
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings.rescue import hops, neighbours
@@ -39,7 +39,7 @@ class Game(abc.ABC):
 
     unflown: str  # what has happened if `flown` finds no commands
 
-    def __init__(self, site: Site, rules: Patrol | Sortie) -> None:
+    def __init__(self, site: Site, rules: PstRows | Sortie) -> None:
         settings = site.settings
         self.channels: list[Channel[Any]] = []
         self.home = site.home

@@ -35,7 +35,7 @@ class Outlook(NamedTuple):
 
 
 class Mission(Protocol):
-    pilot: Any
+    decider: Any
     channels: list[Channel[Any]]  # the inputs that belong to no aircraft
 
     @property

@@ -67,10 +67,10 @@ class _Step:
 
 class Steps:
     def __init__(
-        self, settings: Settings, game: Game, pilot: Decider | None, tally: Tally, say: Say
+        self, settings: Settings, game: Game, decider: Decider | None, tally: Tally, say: Say
     ) -> None:
-        """With no pilot the rule flies."""
-        self.channels, self.pilot = game.channels, pilot
+        """With no decider the rule flies."""
+        self.channels, self.decider = game.channels, decider
         self._game, self._tally, self._say = game, tally, say
         self._control, self._rule_name = settings.control, settings.mission.rule_name
         self._step: _Step | None = None
@@ -199,13 +199,13 @@ class Steps:
     def _choose(
         self, state: Rows, flown: Commands | None, lasted: float, plan: Rows
     ) -> tuple[Choice | None, Commands, str]:
-        """The pilot's commands, or the rule's if the pilot fails or answers late."""
-        if self.pilot is None:
+        """The decider's commands, or the rule's if the decider fails or answers late."""
+        if self.decider is None:
             return None, self._game.rule(plan), "rule"
         began, choice, tally = time.perf_counter(), None, self._tally
         try:
-            choice = self.pilot.decide(state, flown, lasted)
-            commands = choice.commands if plan is state else self.pilot.redirect(plan)
+            choice = self.decider.decide(state, flown, lasted)
+            commands = choice.commands if plan is state else self.decider.redirect(plan)
             tally.decide_seconds = time.perf_counter() - began
             if self._control.lockstep or tally.decide_seconds <= self._control.decide_seconds:
                 return choice, commands, choice.source
@@ -218,6 +218,6 @@ class Steps:
 
     def _redirect(self, plan: Rows) -> Commands | None:
         try:
-            return self.pilot.redirect(plan) if self.pilot else self._game.rule(plan)
+            return self.decider.redirect(plan) if self.decider else self._game.rule(plan)
         except Exception:  # the decision that follows will meet it again, and say so
             return None

@@ -25,10 +25,15 @@ _DRIFT = 0.05  # of its way from the pads: a post that follows is told anew once
 
 class Watch:
     def __init__(
-        self, site: Site, speeds: Speeds, pilot: Journal | Dispatcher | None, tally: Tally, say: Say
+        self,
+        site: Site,
+        speeds: Speeds,
+        decider: Journal | Dispatcher | None,
+        tally: Tally,
+        say: Say,
     ) -> None:
-        """With no pilot the stopwatch flies, and nothing is trained."""
-        self.pilot = Journal(pilot) if isinstance(pilot, Dispatcher) else pilot
+        """With no decider the stopwatch flies, and nothing is trained."""
+        self.decider = Journal(decider) if isinstance(decider, Dispatcher) else decider
         self.channels: list[Channel[Any]] = []
         self.due = -math.inf
         self._logbook = Logbook(site.settings, speeds)
@@ -42,8 +47,8 @@ class Watch:
     @property
     def _journal(self) -> Journal:
         """The stopwatch is made when it is first needed, since `check` never decides."""
-        self.pilot = self.pilot or Journal(Dispatcher(self._site.settings, retrains=False))
-        return self.pilot
+        self.decider = self.decider or Journal(Dispatcher(self._site.settings, retrains=False))
+        return self.decider
 
     def restart(self) -> None:
         self.due = -math.inf

@@ -14,7 +14,7 @@ from ifdd_ros.learning.arrays import Ints, State, ints
 from ifdd_ros.learning.loop import TERMINAL, TRUNCATED, play
 from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.missions.catalogue import problem_of
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 _MOST_ACTIONS = 3**7  # the mask lists them all
 

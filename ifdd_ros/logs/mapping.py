@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ifdd_ros.errors import InputError
+from ifdd_ros.logs.findings import decoded
 from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.logs.parts import Part, assign, parts_of
 from ifdd_ros.logs.presets import MODES, OVER_SEA, PRESETS, ROLES, fitting
 from ifdd_ros.logs.spool import Spool
-from ifdd_ros.logs.verdicts import decoded
 from ifdd_ros.settings import Settings, stacks
 from ifdd_ros.settings.site import Aircraft, lay_out
 from ifdd_ros.settings.sources import PRESET, BatterySource

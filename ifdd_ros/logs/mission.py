@@ -13,6 +13,7 @@ from typing import Any
 from ifdd_ros.errors import InputError
 from ifdd_ros.logs import decisions, reading, snapshots
 from ifdd_ros.logs.chronicle import Chronicle, WatchChange
+from ifdd_ros.logs.findings import decoded
 from ifdd_ros.logs.log import SECOND, Channel, Log, Messages
 from ifdd_ros.logs.mapping import Mapped, Mapper
 from ifdd_ros.logs.observer import Estimators
@@ -22,7 +23,6 @@ from ifdd_ros.logs.scratch import scratch_database
 from ifdd_ros.logs.spool import Keep, Spool
 from ifdd_ros.logs.steps import Account, Change, Step
 from ifdd_ros.logs.telemetry import Player, shadow, silences, tick_period
-from ifdd_ros.logs.verdicts import decoded
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.site import require_site
 

@@ -12,10 +12,10 @@ from functools import cache
 from typing import Any
 
 from ifdd_ros.logs import reading
+from ifdd_ros.logs.findings import Finding, decoded, judge
 from ifdd_ros.logs.log import Channel, Log
 from ifdd_ros.logs.parts import parts_of, plain
 from ifdd_ros.logs.presets import PRESETS, fitting
-from ifdd_ros.logs.verdicts import Verdict, decoded, judge
 from ifdd_ros.settings import stacks
 from ifdd_ros.settings.mission import MAX_UAVS
 from ifdd_ros.settings.sources import BatterySource, Source
@@ -63,15 +63,15 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
             if entry.get("namespace") in (name, "" if len(logs) > 1 else name):
                 del entry["namespace"]
             for role in _ROLES:
-                verdicts = [
+                findings = [
                     _judge(log, c, source, samples[c])
                     for c, source in readings
                     if _role_of(source) == role
                 ]
-                texts = [verdict.text for verdict in verdicts] or [f"no {role} found"]
+                texts = [finding.text for finding in findings] or [f"no {role} found"]
                 result.notes += [f"{name}: {text}" for text in texts]
-                if verdicts and verdicts[0].changes:  # The first is the one that a replay uses.
-                    entry[role] = entry.get(role, {}) | verdicts[0].changes
+                if findings and findings[0].changes:  # The first is the one that a replay uses.
+                    entry[role] = entry.get(role, {}) | findings[0].changes
             if name not in taken:
                 result.aircraft.append(entry)
         if log.count and not vehicles:
@@ -79,7 +79,7 @@ def survey(logs: Sequence[Log], progress: Callable[[int], None] = lambda _: None
     return result
 
 
-def _judge(log: Log, channel: Channel, source: Source, payloads: list[bytes]) -> Verdict:
+def _judge(log: Log, channel: Channel, source: Source, payloads: list[bytes]) -> Finding:
     system = channel.instance if log.kind == "tlog" else None
     parameters = {name: value for (of, name), value in log.parameters.items() if of == system}
     name = channel.name if log.kind == "tlog" else channel.full_name

@@ -7,7 +7,7 @@ from ifdd_ros.learning.problem import Problem
 from ifdd_ros.missions import blocksworld, pendulum
 from ifdd_ros.missions.flyable import Flyable
 from ifdd_ros.missions.pst import task as pst_task
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.missions.rescue import task as rescue_task
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings.learner import LearnerSettings
@@ -21,8 +21,8 @@ _PROBLEMS: dict[str, Callable[[MissionSettings, LearnerSettings], Problem]] = {
     "blocksworld": blocksworld.describe,
 }
 FLYABLE: dict[str, Callable[[MissionSettings], Flyable]] = {
-    "pst": Patrol,
-    "psm": Patrol,
+    "pst": PstRows,
+    "psm": PstRows,
     "rescue": Sortie,
 }
 

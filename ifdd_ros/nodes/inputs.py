@@ -20,7 +20,7 @@ from ifdd_ros.fleet.inbox import ANY_PLACE, Topic
 from ifdd_ros.logs.cdr import AFTER_STAMP, STAMP
 from ifdd_ros.nodes.decoding import decoder, is_stamped
 from ifdd_ros.nodes.runtime import message_type
-from ifdd_ros.server.tape import Tape
+from ifdd_ros.server.recording import Recording
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.stacks import is_preset
 from ifdd_ros.vehicle.reasons import Code
@@ -111,8 +111,8 @@ class Inputs:
             _Input.of(topic, about) for topic, about in topics if about.type != ANY_PLACE
         ]
 
-    def subscribe(self, tape: Tape) -> None:
-        self._tape = tape
+    def subscribe(self, recording: Recording) -> None:
+        self._recording = recording
         for one in self._inputs:
             self._subscribe(one, one.topic)
 
@@ -134,7 +134,7 @@ class Inputs:
             one.take = one.subscription.handle.take_message
             self._node.polled = {*self._node.polled, one.subscription}
         if one.track is None:
-            one.track = self._tape.track(one.subscription.topic_name, one.kind)
+            one.track = self._recording.track(one.subscription.topic_name, one.kind)
 
     def poll(self, steady: float, simulated: float | None = None) -> None:
         """Hand the fleet what came since the last call."""
@@ -161,17 +161,17 @@ class Inputs:
 
     def _deliver(self, one: _Input, raw: bytes, now: float) -> None:
         one.heard = True
-        self._tape.write(one.track, now, raw)
+        self._recording.write(one.track, now, raw)
         self._fleet.receive(one.topic, one.decode(raw), now)
 
     def subscribe_in_lockstep(
-        self, tape: Tape, step: Callable[[float], bool], again: Callable[[], None]
+        self, recording: Recording, step: Callable[[float], bool], again: Callable[[], None]
     ) -> None:
         """Call `step` when every topic holds the same new stamp, and `again` on a repeat.
 
         A topic without stamps is never repeated: each new step waits for its next message.
         """
-        self._tape = tape
+        self._recording = recording
         self._inputs = [one for one in self._inputs if not self._fleet.topics[one.topic].optional]
         stamped = sum(bool(one.body) for one in self._inputs)
         unstamped: dict[str, tuple[_Input, bytes]] = {}

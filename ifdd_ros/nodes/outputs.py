@@ -18,8 +18,8 @@ from std_msgs.msg import String
 from ifdd_ros.fleet.goals import COMMAND_NAMES
 from ifdd_ros.logs.cdr import STAMP
 from ifdd_ros.server.diagnostics import Report
+from ifdd_ros.server.recording import Recording
 from ifdd_ros.server.server import Server
-from ifdd_ros.server.tape import Tape
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.wire import ORDER_TOPIC
 
@@ -33,9 +33,14 @@ def latched(depth: int = 1) -> QoSProfile:
 
 
 class _Output:
-    def __init__(self, node: Node, tape: Tape, kind: Any, topic: str, qos: QoSProfile) -> None:
+    def __init__(
+        self, node: Node, recording: Recording, kind: Any, topic: str, qos: QoSProfile
+    ) -> None:
         self.publisher = node.create_publisher(kind, topic, qos)
-        self.tape, self.track = tape, tape.track(self.publisher.topic_name, kind, True)
+        self.recording, self.track = (
+            recording,
+            recording.track(self.publisher.topic_name, kind, True),
+        )
         self.value: Any = None
         self._raw = b""
 
@@ -49,17 +54,17 @@ class _Output:
         raw = self._raw[:4] + stamp + self._raw[4 + len(stamp) :] if stamp else self._raw
         self.publisher.publish(raw)
         if changed:
-            self.tape.write(self.track, now, raw)
+            self.recording.write(self.track, now, raw)
 
 
 class _Link:
     """To one aircraft."""
 
-    def __init__(self, node: Node, tape: Tape, name: str) -> None:
-        self.command = _Output(node, tape, String, f"{name}/command", latched())
-        self.goal = _Output(node, tape, PoseStamped, f"{name}/goal", _LATEST)
-        self.origin = _Output(node, tape, PointStamped, f"{name}/origin", latched())
-        self.order = _Output(node, tape, String, f"{name}/{ORDER_TOPIC}", _LATEST)
+    def __init__(self, node: Node, recording: Recording, name: str) -> None:
+        self.command = _Output(node, recording, String, f"{name}/command", latched())
+        self.goal = _Output(node, recording, PoseStamped, f"{name}/goal", _LATEST)
+        self.origin = _Output(node, recording, PointStamped, f"{name}/origin", latched())
+        self.order = _Output(node, recording, String, f"{name}/{ORDER_TOPIC}", _LATEST)
 
 
 def _text(data: str) -> bytes:
@@ -93,21 +98,22 @@ def _order(order: Any) -> bytes:
 class Outputs:
     def __init__(self, node: Node, server: Server) -> None:
         self._node, self._fleet, self._clock = node, server.fleet, server.clock
-        settings, tape = server.fleet.site.settings, server.tape
+        settings, recording = server.fleet.site.settings, server.recording
         commanded = settings.aircraft if settings.control.mode == "command" else ()
-        self._links = [_Link(node, tape, one.name) for one in commanded]
+        self._links = [_Link(node, recording, one.name) for one in commanded]
         qualities = {
             "decisions": latched(_HISTORY),
             "events": latched(_HISTORY),
             "snapshot": UNHEEDING,
         }
         self._texts = {
-            name: _Output(node, tape, String, f"~/{name}", qos) for name, qos in qualities.items()
+            name: _Output(node, recording, String, f"~/{name}", qos)
+            for name, qos in qualities.items()
         }
         if settings.posts:
-            self._texts["journal"] = _Output(node, tape, String, "~/journal", UNHEEDING)
+            self._texts["journal"] = _Output(node, recording, String, "~/journal", UNHEEDING)
         self._diagnostics = _Output(
-            node, tape, DiagnosticArray, "/diagnostics", QoSProfile(depth=10)
+            node, recording, DiagnosticArray, "/diagnostics", QoSProfile(depth=10)
         )
         # A console can block for as long as it likes, so a thread writes to it.
         self._lines: queue.Queue[tuple[bool, str] | None] = queue.Queue(_HISTORY)
@@ -145,7 +151,7 @@ class Outputs:
         if publish:
             output.publisher.publish(_text(text))
         if record:
-            output.tape.write(output.track, self._clock.now, text)
+            output.recording.write(output.track, self._clock.now, text)
 
     def is_watched(self, topic: str) -> bool:
         return bool(self._texts[topic].publisher.get_subscription_count())
@@ -168,7 +174,7 @@ class Outputs:
             for report in reports
         ]
         output.publisher.publish(raw := serialize_message(array))
-        output.tape.write(output.track, self._clock.now, raw)
+        output.recording.write(output.track, self._clock.now, raw)
 
     def _write_lines(self) -> None:
         logger = self._node.get_logger()

@@ -9,7 +9,7 @@ from ifdd_ros.fleet.core import Fleet
 from ifdd_ros.nodes import access, runtime
 from ifdd_ros.nodes.inputs import Inputs, PollingNode, unheard_modes
 from ifdd_ros.server.preflight import Finding, check_plan, check_readings
-from ifdd_ros.server.tape import Tape
+from ifdd_ros.server.recording import Recording
 from ifdd_ros.settings import Settings
 from ifdd_ros.vehicle.reasons import Code
 from ifdd_ros.vehicle.wire import REPORT_TOPIC
@@ -69,7 +69,7 @@ def _listen(
     node: PollingNode, fleet: Fleet, seconds: float, skipped: Collection[str]
 ) -> list[Finding]:
     inputs = Inputs(node, fleet)
-    inputs.subscribe(Tape(fleet.site.settings, None))
+    inputs.subscribe(Recording(fleet.site.settings, None))
     wanted = [c for m in fleet.members if m.view.name not in skipped for c in m.estimator.channels]
     end = time.monotonic() + seconds * bool(wanted)
     while True:

@@ -61,9 +61,11 @@ class Session:
         self._outputs = stack.enter_context(contextlib.closing(Outputs(node, server)))
         self._view = stack.enter_context(contextlib.closing(View(node, server.fleet)))
         if kind is Kind.LOCKSTEP:
-            self._inputs.subscribe_in_lockstep(server.tape, self._step_in_lockstep, self._repeat)
+            self._inputs.subscribe_in_lockstep(
+                server.recording, self._step_in_lockstep, self._repeat
+            )
         else:
-            self._inputs.subscribe(server.tape)
+            self._inputs.subscribe(server.recording)
         if kind is Kind.SIMULATED:
             listen(ClockMessage, "/clock", self._hear_clock, UNHEEDING, raw=True)
             self._echo = node.create_publisher(ClockMessage, "~/clock", UNHEEDING)

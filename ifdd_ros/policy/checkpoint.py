@@ -18,7 +18,7 @@ from ifdd_ros.errors import InputError
 from ifdd_ros.learning.arrays import Stored
 from ifdd_ros.settings import Settings
 from ifdd_ros.settings.learner import MAX_MEMORY_MB, STRUCTURAL, LearnerSettings
-from ifdd_ros.settings.mission import CHANCES, PATROLS
+from ifdd_ros.settings.mission import CHANCES, PST_NAMES
 from ifdd_ros.settings.schema import build, canonical, limits
 
 FORMAT, VERSION = "ifdd_ros checkpoint", 2  # version 1 lacks only the watch
@@ -157,8 +157,8 @@ def require_mission(checkpoint: Checkpoint, settings: Settings) -> None:
     if stored["name"] == wanted["name"] == "watch":
         return  # the stopwatch flies a site that the policy does not fit
     for key, value in stored.items():
-        same_patrol = key == "name" and value in PATROLS and wanted[key] in PATROLS
-        if key not in (*CHANCES, "episode_steps") and value != wanted[key] and not same_patrol:
+        same_game = key == "name" and value in PST_NAMES and wanted[key] in PST_NAMES
+        if key not in (*CHANCES, "episode_steps") and value != wanted[key] and not same_game:
             raise InputError(
                 f"the policy is for another mission: its mission.{key} is {value}, "
                 f"not {wanted[key]}"

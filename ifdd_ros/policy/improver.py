@@ -18,7 +18,7 @@ from ifdd_ros.policy.checkpoint import Checkpoint
 from ifdd_ros.policy.frozen import Policy
 from ifdd_ros.policy.scoring import Estimate
 from ifdd_ros.settings import Settings
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 _PRIOR_TRIALS = 50  # the mission file's rates count for as much as this many observations
 _LONGEST_STRETCH = 1.5  # steps

@@ -11,7 +11,7 @@ from ifdd_ros.learning.loop import AGE, GOES_ON, Trace
 from ifdd_ros.learning.step import Behaviour
 from ifdd_ros.policy.agent import GREEDY, Agent
 from ifdd_ros.settings.mission import MissionSettings
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 _CHUNK_STEPS = 10_000
 _VALIDATION_UAV_STEPS = 200_000

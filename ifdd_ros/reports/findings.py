@@ -30,7 +30,7 @@ class Gaps(NamedTuple):
 
 def lacking(flight: Flight, index: int) -> str:
     """Why the target was not covered in this step."""
-    if not flight.is_patrol:
+    if not flight.is_pst:
         return "the relay was out of range"
     zones, names = flight.zones[index], flight.mission.zone_names
     target = len(names) - 1
@@ -64,7 +64,7 @@ def records(flight: Flight) -> list[Record]:
     least = [spare[present[:, i], i] for i in range(len(flight.names))]
     columns = (
         flight.names,
-        (zones >= (RELAY if flight.is_patrol else 1)).mean(0).tolist(),
+        (zones >= (RELAY if flight.is_pst else 1)).mean(0).tolist(),
         (zones == len(flight.mission.zone_names) - 1).mean(0).tolist(),
         (zones == ABSENT).mean(0).tolist(),
         onsets(flight.failed(MOTOR)),

@@ -17,7 +17,7 @@ from ifdd_ros.missions.catalogue import flyable
 from ifdd_ros.missions.pst import rules as pst
 from ifdd_ros.missions.sortie import Sortie
 from ifdd_ros.settings import Settings
-from ifdd_ros.settings.mission import PATROLS, MissionSettings
+from ifdd_ros.settings.mission import PST_NAMES, MissionSettings
 
 MAX_ENTRIES = 32_000_000  # of the states: two million steps of four UAVs
 NO_COMMAND = -1
@@ -55,8 +55,8 @@ class Flight:
         return len(self.numbers)
 
     @property
-    def is_patrol(self) -> bool:
-        return self.mission.name in PATROLS
+    def is_pst(self) -> bool:
+        return self.mission.name in PST_NAMES
 
     @property
     def zones(self) -> Ints:
@@ -73,20 +73,20 @@ class Flight:
 
     def failed(self, part: int) -> State:
         """Whether each aircraft's MOTOR or CAMERA has failed."""
-        if not self.is_patrol:
+        if not self.is_pst:
             return np.zeros(self.zones.shape, bool)
         return np.asarray((self.rows[:, :, part] == 0) & (self.zones != pst.ABSENT))
 
     @property
     def sent_home(self) -> State:
         """Whether an aircraft that is out there has just the fuel to get back."""
-        out = self.zones > (pst.REFUEL if self.is_patrol else pst.BASE)
+        out = self.zones > (pst.REFUEL if self.is_pst else pst.BASE)
         return np.asarray(out & (self.spare_fuel <= 0) & (self.commands == pst.RETREAT))
 
 
 def steps_home(mission: MissionSettings) -> Ints:
     """By zone."""
-    if mission.name in PATROLS:
+    if mission.name in PST_NAMES:
         return np.abs(np.arange(len(mission.zone_names)) - pst.REFUEL)
     return Sortie(mission).rules.hops[:, pst.BASE]
 
@@ -132,7 +132,7 @@ def logged(settings: Settings, steps: Iterable[Step]) -> Flight:
         except (KeyError, TypeError):
             given = unknown
         commands.extend(given if len(given) == len(names) else unknown)
-        if step.inferred and index and mission.name in PATROLS:  # show what was flown
+        if step.inferred and index and mission.name in PST_NAMES:  # show what was flown
             commands[-2 * len(names) : -len(names)] = array("b", step.flown or unknown)
         try:
             timing = record["timing"]

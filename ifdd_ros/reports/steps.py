@@ -115,7 +115,7 @@ def _observed(loaded: Checkpoint) -> list[tuple[str, float, float, float]]:
 
 def _spans(flown: Flight, asked: range | None) -> dict[str, range]:
     """The stretches to show step by step, by their titles."""
-    size = min(44 if flown.is_patrol else 22, len(flown))
+    size = min(44 if flown.is_pst else 22, len(flown))
     if asked:
         found = np.flatnonzero((flown.numbers >= asked.start) & (flown.numbers < asked.stop))
         if not len(found):
@@ -125,7 +125,7 @@ def _spans(flown: Flight, asked: range | None) -> dict[str, range]:
         return {"As asked": range(found[0], min(found[-1] + 1, found[0] + len(asked)))}
     wanted = {"The end": len(flown)} if flown.seconds is not None or flown.gauges else {}
     wanted = wanted or {"The start": 0}
-    for start, length in Gaps.of(flown).longest(1) if flown.is_patrol else ():
+    for start, length in Gaps.of(flown).longest(1) if flown.is_pst else ():
         wanted["The longest gap"] = start - max((size - length) // 2, 8)
     for kind in (FALLBACK, GUARD):
         if event := next((event for event in flown.events if event.kind == kind), None):
@@ -152,7 +152,7 @@ def _of_flight(flown: Flight, spans: dict[str, range]) -> Content:
 
     gaps, whole = Gaps.of(flown), any(len(span) == len(flown) for span in spans.values())
     return {
-        "patrol": flown.is_patrol,
+        "pst": flown.is_pst,
         "many": len(flown.names) > timeline.MANY,
         "overview": None if whole else both(timeline.overview),
         "stride": timeline.stride_of(flown),

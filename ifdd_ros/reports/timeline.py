@@ -34,7 +34,7 @@ class Key(NamedTuple):
 
 def zone_keys(flight: Flight) -> tuple[list[Key], State]:
     """A colour for each kind of zone, and the kind of each zone."""
-    if flight.is_patrol:
+    if flight.is_pst:
         names = flight.mission.zone_names
         aloft = [style.SKY, BLUE] if len(names) == 4 else _ramp(len(names) - 2)
         keys = [Key(*pair) for pair in zip(names, [STONE, AMBER, *aloft], strict=True)]
@@ -47,7 +47,7 @@ def zone_keys(flight: Flight) -> tuple[list[Key], State]:
 def legend(flight: Flight, spans: Collection[range] = ()) -> list[Key]:
     """For the close-ups of `spans`, or else for the overview."""
     close = bool(spans)
-    good, bad = ("covered", "gap") if flight.is_patrol else ("relay in range", "out of range")
+    good, bad = ("covered", "gap") if flight.is_pst else ("relay in range", "out of range")
     keys = [*zone_keys(flight)[0], Key(good, GREEN, "▬"), Key(bad, VERMILION, "▮")]
     if not close:
         keys[-2:] = Key(good, GREEN), Key(bad, _PEACH)
@@ -56,7 +56,7 @@ def legend(flight: Flight, spans: Collection[range] = ()) -> list[Key]:
     if close:
         keys += [Key("advance", MUTED, "▲"), Key("retreat", MUTED, "▽")]
         keys.append(Key("must retreat, for fuel", VERMILION, "▼"))
-        if flight.is_patrol:
+        if flight.is_pst:
             keys += [
                 Key("motor failed, until repaired", VERMILION, "✖"),
                 Key("camera failed", PURPLE, "○"),
@@ -82,7 +82,7 @@ class _Lanes:
         self.tops = self.cover_top + _COVERAGE + pitch * np.arange(len(names))
         self.height = int(self.tops[-1]) + pitch
         names = [n if len(n) <= _LONGEST_NAME else f"{n[:6]}…{n[-7:]}" for n in names]
-        labels = {self.cover_top + _BAND / 2: "coverage" if flight.is_patrol else "link"}
+        labels = {self.cover_top + _BAND / 2: "coverage" if flight.is_pst else "link"}
         labels |= {_EVENTS / 2: "events"} if self.events else {}
         labels |= dict(zip((self.tops + lane / 2).tolist(), names, strict=True))
         left, right = 8 + _LETTER * max(map(len, labels.values())), 26
@@ -127,7 +127,7 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     """A bar a step: its colour is the zone and its height the fuel. Below it is the command."""
     few, steps = len(flight.names) <= MANY, slice(span.start, span.stop)
     lane, under = (40, 16) if few else (20, 11)
-    digits = 0 if flight.is_patrol else 14
+    digits = 0 if flight.is_pst else 14
     lanes = _Lanes(flight, flight.names, span, width, lane, lane + under + digits)
     keys, kind_of = zone_keys(flight)
     zones, fuel = flight.zones[steps], flight.fuel[steps]
@@ -156,7 +156,7 @@ def close_up(flight: Flight, span: range, width: int) -> Any:
     mark(flight.commands == ADVANCE, below, "^", color=MUTED, mew=0)
     mark((flight.commands == RETREAT) & ~forced, below, "v", mfc="none", mec=MUTED, mew=0.8)
     mark(forced, below, "v", color=VERMILION, mew=0)
-    (_mark_faults if flight.is_patrol else _mark_rescues)(lanes, size)
+    (_mark_faults if flight.is_pst else _mark_rescues)(lanes, size)
     band = image[lanes.cover_top : lanes.cover_top + _BAND]
     band[-4:], band[:, ~flight.covered[steps]] = _rgba(GREEN), _rgba(VERMILION)
     figure = lanes.finish(image, 1)

@@ -13,7 +13,7 @@ from ifdd_ros.policy import checkpoint
 from ifdd_ros.policy.checkpoint import Checkpoint
 from ifdd_ros.policy.online import OnlineLearner, Status
 from ifdd_ros.server.clock import Clock
-from ifdd_ros.server.commentary import Commentary
+from ifdd_ros.server.step_words import StepWords
 
 
 class Shelf:
@@ -52,7 +52,7 @@ class Learner(Protocol):
 
 
 def learner_for(fleet: Fleet, start: Checkpoint | None, clock: Clock, shelf: Shelf) -> Learner:
-    """It becomes the fleet's pilot."""
+    """It becomes the fleet's decider."""
     kind = WatchLearner if fleet.site.settings.posts else GameLearner
     return kind(fleet, start, clock, shelf)
 
@@ -60,23 +60,23 @@ def learner_for(fleet: Fleet, start: Checkpoint | None, clock: Clock, shelf: She
 class GameLearner:
     def __init__(self, fleet: Fleet, start: Checkpoint | None, clock: Clock, shelf: Shelf) -> None:
         settings = fleet.site.settings
-        self._pilot = fleet.mission.pilot = pilot = OnlineLearner(settings, start)
+        self._decider = fleet.mission.decider = decider = OnlineLearner(settings, start)
         if clock.steady and settings.control.learning != "off":
-            pilot.agent.commit_memory()
-        self._commentary, self._flyer = Commentary(fleet, pilot), pilot.flyer
+            decider.agent.commit_memory()
+        self._step_words, self._flyer = StepWords(fleet, decider), decider.flyer
         self._tally, self._shelf = fleet.tally, shelf
         if start:
-            shelf.keep("start.npz", pilot.snapshot())
+            shelf.keep("start.npz", decider.snapshot())
 
     def words(self, decision: Decision) -> dict[str, Any]:
-        if (flyer := self._pilot.flyer) is not self._flyer:
+        if (flyer := self._decider.flyer) is not self._flyer:
             self._flyer = flyer
             self._keep(decision.step, flyer.stored if flyer else {})
-        return self._commentary.on(decision)
+        return self._step_words.on(decision)
 
     def _keep(self, step: int, policy: Any) -> None:
         self._shelf.keep(
-            POLICY_FILE.format(step=step), Checkpoint(self._pilot.settings, {}, policy)
+            POLICY_FILE.format(step=step), Checkpoint(self._decider.settings, {}, policy)
         )
 
     def tend(self) -> None:
@@ -86,18 +86,18 @@ class GameLearner:
         return []
 
     def checkpoint(self) -> Checkpoint:
-        return self._pilot.snapshot()
+        return self._decider.snapshot()
 
     def rollback(self) -> bool:
-        return self._pilot.rollback()
+        return self._decider.rollback()
 
     def status(self) -> Status:
-        return self._pilot.status()
+        return self._decider.status()
 
     def close(self) -> None:
         if self._flyer is None and self._tally.steps:  # the learner flew: keep where it got to
-            self._keep(self._tally.steps, self._pilot.agent.dump(learning=False))
-        self._pilot.close()
+            self._keep(self._tally.steps, self._decider.agent.dump(learning=False))
+        self._decider.close()
 
 
 class WatchLearner:
@@ -109,7 +109,7 @@ class WatchLearner:
         self._dispatcher = Dispatcher(settings, start)  # which is saved, even once it has failed
         if clock.steady and settings.control.learning != "off":
             self._dispatcher.commit_memory()
-        self._journal = fleet.mission.pilot = Journal(self._dispatcher, clock.epoch)
+        self._journal = fleet.mission.decider = Journal(self._dispatcher, clock.epoch)
         self._fleet, self._shelf = fleet, shelf
         if start:
             shelf.keep("start.npz", start)

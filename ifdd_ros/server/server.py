@@ -17,7 +17,7 @@ from ifdd_ros.server.diagnostics import Report
 from ifdd_ros.server.latency import Latency
 from ifdd_ros.server.learners import Shelf, learner_for
 from ifdd_ros.server.memory import Memory
-from ifdd_ros.server.tape import Tape
+from ifdd_ros.server.recording import Recording
 from ifdd_ros.settings import Settings
 from ifdd_ros.vehicle.reasons import ERROR, OK, WARN, Code
 
@@ -56,8 +56,10 @@ class Server:
                 stack.enter_context(contextlib.closing(storage.Store(path))) if path else None
             )
             folder = storage.recording_folder(settings, namespace)
-            self.tape = stack.enter_context(contextlib.closing(Tape(settings, folder, clock.epoch)))
-            shelf = stack.enter_context(contextlib.closing(Shelf(self.tape.bag)))
+            self.recording = stack.enter_context(
+                contextlib.closing(Recording(settings, folder, clock.epoch))
+            )
+            shelf = stack.enter_context(contextlib.closing(Shelf(self.recording.bag)))
             self.learner = learner_for(fleet, start.checkpoint, clock, shelf)
             stack.callback(self.learner.close)
             self._memory = None
@@ -180,7 +182,7 @@ class Server:
             trouble = self.clock.trouble(time.monotonic(), REPORT_SECONDS)
             yield Report("clock", WARN if trouble else OK, trouble or "running", {})
         yield diagnostics.learner_report(self.learner.status(), levels)
-        shortfall = self.tape.shortfall or (self._memory.error if self._memory else "")
+        shortfall = self.recording.shortfall or (self._memory.error if self._memory else "")
         yield diagnostics.storage_report(self._store, shortfall)
 
     def _save(self) -> str:

@@ -5,7 +5,7 @@ import itertools
 import math
 
 from ifdd_ros.settings import Settings
-from ifdd_ros.settings.mission import PATROLS
+from ifdd_ros.settings.mission import PST_NAMES
 from ifdd_ros.settings.site import lay_out
 
 _MOST = 0.25  # more buys little cover by the clock, and costs return
@@ -16,7 +16,7 @@ def with_handover(settings: Settings, in_flight: bool = False) -> Settings:
     if settings.learner.handover is not None:
         return settings
     mission, control, share = settings.mission, settings.control, 0.0
-    if mission.name in PATROLS and (in_flight or not settings.simulation.laid_out):
+    if mission.name in PST_NAMES and (in_flight or not settings.simulation.laid_out):
         centres, _ = lay_out(settings.zones)
         line = [centres[name] for name in mission.zone_names[1:] if name in centres]
         longest = max(itertools.starmap(math.dist, itertools.pairwise(line)), default=0.0)

@@ -8,7 +8,7 @@ from ifdd_ros.settings.rescue import MAX_NODES, People, check_rescue
 from ifdd_ros.settings.schema import limits
 
 MAX_UAVS = 32
-PATROLS = ("pst", "psm")
+PST_NAMES = ("pst", "psm")
 CHANCES = ("motor_failure", "camera_failure")
 
 
@@ -36,7 +36,7 @@ class MissionSettings:
     pack_spread: float = field(default=0.1, metadata=limits(0, 0.5))  # of a sortie's drain
 
     def __post_init__(self) -> None:
-        if self.name in PATROLS:
+        if self.name in PST_NAMES:
             self._check_target_in_reach()
         if self.name == "rescue":
             check_rescue(self.uavs, self.fuel, self.edges, self.people)

@@ -7,7 +7,7 @@ from ifdd_ros.learning.arrays import Ints
 from ifdd_ros.missions.catalogue import flyable, problem_of
 from ifdd_ros.settings.learner import LearnerSettings
 from ifdd_ros.settings.mission import MissionSettings
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 
 class Episodes:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ifdd_ros.errors import InputError
-from ifdd_ros.settings.mission import PATROLS, MissionSettings
+from ifdd_ros.settings.mission import PST_NAMES, MissionSettings
 from ifdd_sim.craft import Craft
-from ifdd_sim.patrol import PatrolPlay
-from ifdd_sim.sorties import RescuePlay
+from ifdd_sim.pst_play import PstPlay
+from ifdd_sim.rescue_play import RescuePlay
 from ifdd_sim.telemetry import Message
 
 
@@ -48,9 +48,7 @@ class Play(Protocol):
         """Lockstep: begin the next episode."""
 
 
-_PLAYS: dict[str, Callable[[MissionSettings, int, float], Play]] = dict.fromkeys(
-    PATROLS, PatrolPlay
-)
+_PLAYS: dict[str, Callable[[MissionSettings, int, float], Play]] = dict.fromkeys(PST_NAMES, PstPlay)
 _PLAYS["rescue"] = RescuePlay
 
 

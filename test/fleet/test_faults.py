@@ -97,7 +97,7 @@ def test_learning_goes_on_and_counts_failures_alike_live_and_in_replay_while_one
     seen = Transitions(rig.settings, lambda _: True)
     for one in rig.fly(1500).decisions:
         seen.add(Step(one.time, one.state, one.flown, False, one.record()))
-    pilot = rig.fleet.mission.pilot
+    pilot = rig.fleet.mission.decider
     assert pilot.status().steps >= rig.fleet.tally.learned > 10
     for observed in (pilot.snapshot().notes.observed, seen.observed):
         failures, trials = map(sum, zip(*observed.values(), strict=True))

@@ -109,7 +109,7 @@ def test_the_stopwatch_flies_a_changed_site_until_a_policy_for_it_has_been_train
     content["mission"]["hours"] = 0.5
     with closing(Served(settings.from_dict(content))) as rig:
         assert rig.fly(5).fleet.order("post", "east", position=[100, 300, 30]).accepted
-        dispatcher = rig.fleet.mission.pilot.dispatcher
+        dispatcher = rig.fleet.mission.decider.dispatcher
         assert rig.fly(10).fleet.tally.source == "stopwatch"
         assert "training" in dispatcher.status().check
         dispatcher._command._retraining.pending.result(600)

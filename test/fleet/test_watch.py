@@ -43,7 +43,7 @@ def watcher(rig, post="gate"):
 
 
 def learned(rig):
-    return rig.fleet.mission.pilot.dispatcher.status().steps
+    return rig.fleet.mission.decider.dispatcher.status().steps
 
 
 @pytest.fixture(scope="module")
@@ -257,14 +257,14 @@ def test_a_post_follows_its_topic_and_stays_when_that_is_silent_or_too_far(kind)
 
 def test_the_stopwatch_takes_over_from_a_policy_that_fails():
     rig = covered(watch())
-    rig.fleet.mission.pilot.dispatcher.update = lambda *_: 1 / 0
+    rig.fleet.mission.decider.dispatcher.update = lambda *_: 1 / 0
     assert rig.fly(400).world.status()["longest_gap_seconds"] == 0
     assert rig.fleet.tally.fallbacks == 1 and rig.world.truth.sorties > 1
-    assert "fall_back" in [entry["call"] for entry in rig.fleet.mission.pilot.entries]
+    assert "fall_back" in [entry["call"] for entry in rig.fleet.mission.decider.entries]
 
 
 def measures(rig):
-    calls = (entry for entry in rig.fleet.mission.pilot.entries if entry["call"] == "measured")
+    calls = (entry for entry in rig.fleet.mission.decider.entries if entry["call"] == "measured")
     return [entry["args"][0] for entry in calls][-1]
 
 

@@ -16,7 +16,7 @@ from ifdd_ros import Policy, settings
 from ifdd_ros.errors import InputError
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import Training, train
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.settings import simulation
 
 ROW = st.tuples(st.integers(-1, 3), st.integers(0, 10), st.integers(0, 1), st.integers(0, 1))
@@ -97,7 +97,7 @@ def policy(trained):
 @given(st.lists(ROW, min_size=4, max_size=4))
 def test_act_is_guarded_and_deterministic_in_any_state(policy, rows):
     commands = policy.act(rows)
-    assert Patrol(policy.settings.mission).guard(rows, commands) == commands == policy.act(rows)
+    assert PstRows(policy.settings.mission).guard(rows, commands) == commands == policy.act(rows)
 
 
 @pytest.mark.bulk

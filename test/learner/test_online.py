@@ -9,7 +9,7 @@ import pytest
 from ifdd_ros import Policy, settings
 from ifdd_ros.experiments.evaluate import evaluate
 from ifdd_ros.experiments.train import train
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.policy import improver
 from ifdd_ros.policy.online import OnlineLearner
 from ifdd_sim.episodes import Episodes
@@ -42,7 +42,7 @@ def test_direct_learning_is_offline_training(preset):
 
 def test_with_no_policy_the_rule_flies_while_the_learner_learns():
     pilot = OnlineLearner(settings.load(), None, checks=False)
-    rule = Patrol(pilot.settings.mission).rule
+    rule = PstRows(pilot.settings.mission).rule
     assert all(c.commands == rule(rows) and c.source == "rule" for rows, c in fly(pilot, 300))
     assert pilot.status().steps == 300
     assert pilot.snapshot().policy == {}
@@ -115,4 +115,4 @@ def test_the_rule_stands_in_for_a_policy_that_idles(trained):
     idler = dataclasses.replace(trained, policy=trained.policy | {"theta": at_base})
     flown = list(fly(OnlineLearner(settings.load(), idler, checks=False), 20))
     assert [choice.source for _, choice in flown] == ["policy"] * 16 + ["rule"] * 3 + ["policy"]
-    assert Patrol(trained.settings.mission).covered(flown[-1][0])
+    assert PstRows(trained.settings.mission).covered(flown[-1][0])

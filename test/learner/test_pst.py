@@ -15,7 +15,7 @@ from ifdd_ros import settings
 from ifdd_ros.experiments.evaluate import evaluate, evaluate_guard
 from ifdd_ros.learning.chance import stream, uniform
 from ifdd_ros.missions.pst.features import NO_CAMERA, WHOLE, Meaning, Readiness, Roles
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.policy.agent import Agent
 from ifdd_ros.settings.mission import MissionSettings
 from ifdd_sim.episodes import Episodes
@@ -67,7 +67,7 @@ def test_the_papers_sizes():
 def test_the_guard_allows_exactly_what_can_survive(rules, relays):
     """Against a search of every future in which every part fails as early as it can."""
     mission = MissionSettings(rules=rules, relays=relays, uavs=relays + 1)
-    patrol = Patrol(mission)
+    rules = PstRows(mission)
 
     @functools.cache
     def survives(uav, command, depth):
@@ -79,7 +79,7 @@ def test_the_guard_allows_exactly_what_can_survive(rules, relays):
         return any(survives(after, next_command, depth - 1) for next_command in onward)
 
     for row in itertools.product(range(relays + 3), range(11), (0, 1), (0, 1)):
-        uav, allowed = literal_pst.Uav(*row), {0, 1, 2} - set(patrol.ruled_out(row))
+        uav, allowed = literal_pst.Uav(*row), {0, 1, 2} - set(rules.ruled_out(row))
         safe = {c for c in literal_pst.legal(mission, uav) if survives(uav, c, 12)}
         homeward = 0 if uav.zone > 1 else 2 if uav.zone == 0 and uav.motor else 1
         assert allowed == (safe or {homeward}), row
@@ -88,13 +88,13 @@ def test_the_guard_allows_exactly_what_can_survive(rules, relays):
 @quick
 @given(missions(), st.randoms(use_true_random=False))
 def test_no_commands_and_no_failures_take_a_guarded_fleet_beyond_its_fuel(mission, random):
-    patrol = Patrol(mission)
+    rules = PstRows(mission)
     fleet = [
         literal_pst.Uav(max(zone, 1), max(fuel, zone - 1), *parts)  # any that can get home
         for zone, fuel, *parts in any_fleet(mission, random)
     ]
     for _ in range(30):
-        commands = patrol.guard(fleet, [random.choice((0, 1, 2, 2)) for _ in fleet])
+        commands = rules.guard(fleet, [random.choice((0, 1, 2, 2)) for _ in fleet])
         assert all(c in literal_pst.legal(mission, u) for c, u in zip(commands, fleet, strict=True))
         fleet, _, crashed = literal_pst.step(mission, fleet, commands, random.random)
         assert not crashed
@@ -103,10 +103,10 @@ def test_no_commands_and_no_failures_take_a_guarded_fleet_beyond_its_fuel(missio
 @quick
 @given(missions(), st.randoms(use_true_random=False))
 def test_the_rule_obeys_the_guard_in_any_state(mission, random):
-    patrol = Patrol(mission)
+    rules = PstRows(mission)
     for _ in range(10):
         rows = any_fleet(mission, random)
-        assert patrol.guard(rows, patrol.rule(rows)) == patrol.rule(rows)
+        assert rules.guard(rows, rules.rule(rows)) == rules.rule(rows)
 
 
 @pytest.mark.bulk
@@ -125,7 +125,7 @@ def test_random_guarded_commands_never_crash(changes):
 
 
 def test_roles_describe_a_worked_example_in_any_order():
-    roles = Roles.of(Patrol(MissionSettings()).rules)
+    roles = Roles.of(PstRows(MissionSettings()).rules)
     rows = [(3, 3, 1, 1), (2, 6, 1, 0), (1, 10, 1, 1), (1, 4, 1, 1)]
     expected = {
         *(Meaning(3, WHOLE, 0, *spare) for spare in ((0, 10), (1, 1))),

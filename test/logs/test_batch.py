@@ -10,7 +10,7 @@ from ifdd_ros.learning import batch
 from ifdd_ros.learning.features.sets import LENGTH, MEMBERS
 from ifdd_ros.learning.loop import Trace
 from ifdd_ros.policy.agent import AT_RANDOM, Agent
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 
 @pytest.fixture

@@ -57,7 +57,7 @@ def day(tmp_path_factory):
     rig.watchers.append(look)
     with recordings.Recording(folder / "bag", rig, start, readings=False) as recording:
         rig.fly(1000)
-        journal = rig.fleet.mission.pilot
+        journal = rig.fleet.mission.decider
         journal.adopt(start, "start.npz")
         assert rig.fleet.order("post", "gate", position=[405, 0, 30]).accepted
         journal.dispatcher.forecast(3600)  # As the console asks for, at any time.

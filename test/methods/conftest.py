@@ -2,7 +2,7 @@ import pytest
 
 from ifdd_ros import jit, settings
 from ifdd_ros.policy.agent import Agent
-from ifdd_sim.worlds import start_run
+from ifdd_sim.catalogue import start_run
 
 
 @pytest.fixture

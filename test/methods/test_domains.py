@@ -15,8 +15,8 @@ from ifdd_ros.learning.protocols import NONE
 from ifdd_ros.missions.blocksworld import BlocksTask
 from ifdd_ros.missions.catalogue import problem_of
 from ifdd_sim.blocksworld import BlocksWorld
+from ifdd_sim.catalogue import start_run
 from ifdd_sim.pendulum import PendulumWorld
-from ifdd_sim.worlds import start_run
 
 INITIAL_FEATURES = {"pst": 68, "psm": 51, "rescue": 60, "pendulum": 40, "blocksworld": 36}
 

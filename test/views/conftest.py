@@ -59,7 +59,7 @@ def bad_day(tmp_path_factory, trained):
     site = settings.load(None, BAD_DAY)
     rig = Rig(site, tick=3.0)
     with recordings.Recording(bag, rig, start) as recording:
-        pilot = rig.fleet.mission.pilot
+        pilot = rig.fleet.mission.decider
 
         def meddle(decision):
             if decision and decision.step == 19:

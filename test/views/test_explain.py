@@ -13,7 +13,7 @@ from ifdd_ros.cli.main import main
 from ifdd_ros.experiments.train import train
 from ifdd_ros.explain import explainer
 from ifdd_ros.missions.catalogue import flyable
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.policy import checkpoint, scoring
 from ifdd_ros.policy.agent import Agent
 
@@ -32,7 +32,7 @@ def met(policy, count):
 def slow_q(policy, rows, commands):
     """From the definition: what is known, and the weight of every set that the afterstate holds."""
     mission, values, stored = (
-        Patrol(policy.settings.mission),
+        PstRows(policy.settings.mission),
         policy.agent.learner.values,
         policy.stored,
     )
@@ -62,7 +62,7 @@ def adds_up(found):
 
 def test_value_next_best_and_margin_are_those_of_a_search_by_hand(trained):
     policy = Policy.load(trained)
-    mission = Patrol(policy.settings.mission)
+    mission = PstRows(policy.settings.mission)
     for rows in met(policy, 25):
         found = policy.explain(rows)
         allowed = [[c for c in range(3) if c not in mission.ruled_out(row)] for row in rows]
@@ -93,7 +93,7 @@ def test_what_the_words_say_of_a_named_aircraft_is_true(trained):
     )
     for rows in met(policy, 60):
         found = policy.explain(rows)
-        after = Patrol(policy.settings.mission).expected(rows, found.commands)
+        after = PstRows(policy.settings.mission).expected(rows, found.commands)
         words = [part.words for share in found.shares for part in (share, *share.parts)]
         for name, full, zone, fuel, bound, health in phrase.findall("; ".join(words)):
             at, has, motor, camera = after[names.index(name)]

@@ -88,7 +88,7 @@ def test_a_site_that_cannot_be_flown_is_refused_by_its_key(cli, change, key, tmp
     assert not out.exists()
 
 
-def test_train_refuses_a_patrol_site_that_check_would(cli, tmp_path):
+def test_train_refuses_a_pst_site_that_check_would(cli, tmp_path):
     lines = (CONFIG / "pst-site.yaml").read_text().splitlines()
     site = tmp_path / "site.yaml"
     site.write_text("\n".join(line for line in lines if not line.startswith("  refuel:")))

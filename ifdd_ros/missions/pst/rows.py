@@ -18,7 +18,7 @@ from ifdd_ros.settings.mission import MissionSettings
 _COLUMNS = "zone", "fuel", "motor ok", "camera ok"
 
 
-class Patrol:
+class PstRows:
     episodic = False
 
     def __init__(self, mission: MissionSettings) -> None:

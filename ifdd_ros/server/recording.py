@@ -7,7 +7,7 @@ from ifdd_ros.recording.recorder import Recorder
 from ifdd_ros.settings import Settings
 
 
-class Tape:
+class Recording:
     def __init__(self, settings: Settings, folder: Path | None, epoch: float = 0.0) -> None:
         budget = settings.control.recording_budget_mb
         self._recorder = Recorder(folder, budget, settings.to_dict()) if folder else None

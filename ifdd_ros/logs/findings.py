@@ -22,7 +22,7 @@ _FRESH_CHARGE, _FRESH_VOLTS = 0.15, 0.1  # A rise that no resting pack makes; th
 _MOST_SORTIES = 40
 
 
-class Verdict(NamedTuple):
+class Finding(NamedTuple):
     text: str
     changes: dict[str, Any]  # What the mission file must say of the source.
 
@@ -41,7 +41,7 @@ def judge(
     source: Any,
     payloads: Sequence[bytes],
     parameters: Mapping[str, float],
-) -> Verdict:
+) -> Finding:
     """`parameters` are the autopilot's."""
     role = "position" if isinstance(source, PositionSource) else "battery"
     read = sources.position_reader(source) if role == "position" else _any_battery(source)
@@ -54,17 +54,17 @@ def judge(
             except (BadReading, AttributeError, TypeError, ValueError, IndexError) as error:
                 cause = str(error)
     except InputError as error:
-        return Verdict(f"{role} on {name} cannot be decoded: {error}", {})
+        return Finding(f"{role} on {name} cannot be decoded: {error}", {})
     readings = f"{len(payloads):,} {'' if len(payloads) == channel.count else 'sampled '}readings"
     if not values:
-        return Verdict(f"no valid {role} in the {readings} on {name}: {cause}", {})
+        return Finding(f"no valid {role} in the {readings} on {name}: {cause}", {})
     if role == "position":
         text, changes = _extent(source, values)
     elif values[0].charge is None:
         text, changes = _volts(source, [value.volts for value in values], parameters)
     else:
         text, changes = _charge(source, [value.charge * _BOUNDLESS for value in values])
-    return Verdict(f"{role} on {name}: {text}; valid in {len(values):,} of {readings}", changes)
+    return Finding(f"{role} on {name}: {text}; valid in {len(values):,} of {readings}", changes)
 
 
 def _any_battery(source: BatterySource) -> Callable[[Any], Any]:
@@ -73,26 +73,26 @@ def _any_battery(source: BatterySource) -> Callable[[Any], Any]:
     return sources.battery_reader(lenient, "")
 
 
-def _extent(source: Any, places: list[Any]) -> Verdict:
+def _extent(source: Any, places: list[Any]) -> Finding:
     geodetic = source.frame == "geodetic"
     words, digits = (("latitude", "longitude"), 6) if geodetic else (("east", "north"), 1)
     spans = (
         f"{word} {min(axis):.{digits}f} to {max(axis):.{digits}f}"
         for word, axis in zip(words, zip(*places, strict=True), strict=False)
     )
-    return Verdict(", ".join(spans) + ("" if geodetic else " m"), {})
+    return Finding(", ".join(spans) + ("" if geodetic else " m"), {})
 
 
-def _charge(source: Any, charges: list[float]) -> Verdict:
+def _charge(source: Any, charges: list[float]) -> Finding:
     changes = {"scale": 100} if source.scale == 1 and max(charges) > 1.5 else {}
     shares = [charge / changes.get("scale", source.scale) for charge in charges]
-    return Verdict(_sorties(shares, _FRESH_CHARGE, "{:.0%}"), changes)
+    return Finding(_sorties(shares, _FRESH_CHARGE, "{:.0%}"), changes)
 
 
-def _volts(source: Any, volts: list[float], parameters: Mapping[str, float]) -> Verdict:
+def _volts(source: Any, volts: list[float], parameters: Mapping[str, float]) -> Finding:
     text = _sorties(volts, _FRESH_VOLTS * max(volts), "{:.2f} V") + " and no percentage"
     if source.voltage_curve:
-        return Verdict(text, {})
+        return Finding(text, {})
     told = max(parameters.get(name, 0.0) for name in _FULL)
     fits = max(volts) / 1.05 < told < 1.5 * max(volts)
     full = told if fits else math.ceil(max(volts) / _FULLEST_CELL) * _FULL_CELL
@@ -104,7 +104,7 @@ def _volts(source: Any, volts: list[float], parameters: Mapping[str, float]) -> 
     basis = f"a guess from {cells:.0f} lithium cells"
     basis += f" and its failsafe at {max(failsafes):.3g} V" if failsafes else ""
     curve = [[round(volts, 2), charge] for volts, charge in points]
-    return Verdict(
+    return Finding(
         f"{text}: the voltage_curve below is {basis}, so check it against the pack",
         {"field": None, "voltage_curve": curve},
     )

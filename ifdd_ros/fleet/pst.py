@@ -9,16 +9,16 @@ from ifdd_ros.fleet.game import Game, Rows
 from ifdd_ros.fleet.goals import ADVANCE, LOITER, RETREAT, Commands, Goal
 from ifdd_ros.fleet.places import Site
 from ifdd_ros.fleet.view import View
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.missions.pst.rules import ABSENT, BASE
 from ifdd_ros.vehicle.reasons import Code, Reason
 
 
-class PatrolGame(Game):
+class PstGame(Game):
     unflown = "a move that the mission does not have"
 
     def __init__(self, site: Site) -> None:
-        super().__init__(site, Patrol(site.settings.mission))
+        super().__init__(site, PstRows(site.settings.mission))
 
     def state(self, views: Sequence[View], now: float) -> tuple[Rows, str]:
         zones, flaw = self._zones(views, now)

@@ -11,11 +11,11 @@ from ifdd_sim.craft import Craft
 from ifdd_sim.telemetry import Message
 
 if TYPE_CHECKING:
-    from ifdd_ros.missions.pst.rows import Patrol
+    from ifdd_ros.missions.pst.rows import PstRows
     from ifdd_sim.episodes import Episodes
 
 
-class PatrolPlay:
+class PstPlay:
     pads = (BASE, REFUEL)
     home = REFUEL
 
@@ -49,12 +49,12 @@ class PatrolPlay:
         return self._mission.cover_reward * min(cameras, self._mission.cameras)
 
     @cached_property
-    def _lockstep(self) -> "tuple[Episodes, Patrol]":
+    def _lockstep(self) -> "tuple[Episodes, PstRows]":
         """Built on first use, so that continuous flight never waits for the compiler."""
-        from ifdd_ros.missions.pst.rows import Patrol
+        from ifdd_ros.missions.pst.rows import PstRows
         from ifdd_sim.episodes import Episodes
 
-        return Episodes(self._mission, self._seed), Patrol(self._mission)
+        return Episodes(self._mission, self._seed), PstRows(self._mission)
 
     def show(self, fleet: Sequence[Craft]) -> list[int]:
         rows = self._lockstep[0].rows.tolist()

@@ -21,7 +21,7 @@ from ifdd_ros.missions.pst.features import (
     camera_ready,
     relay_ready,
 )
-from ifdd_ros.missions.pst.rows import Patrol
+from ifdd_ros.missions.pst.rows import PstRows
 from ifdd_ros.missions.pst.rules import ABSENT, CAMERA, FUEL, LOITER, MOTOR, REFUEL, WIDTH, ZONE
 from ifdd_ros.settings import Settings
 
@@ -43,13 +43,13 @@ class _Traits:
     health: str = ""
 
 
-class PatrolWording(Wording):
+class PstWording(Wording):
     gain, cost = "the target covered in this step", "fuel burnt in this step"
     promise = "the target covered in the next step"
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
         super().__init__(settings, problem)
-        self._mission = mission = Patrol(settings.mission)
+        self._mission = mission = PstRows(settings.mission)
         self._zones, self._full = mission.zone_names, mission.rules.fuel
         self.names = aircraft_names(settings, [f"uav{i + 1}" for i in range(mission.rules.uavs)])
         self._ruled_out = functools.cache(self._find_ruled_out)

@@ -14,10 +14,10 @@ _STALLED = "the policy has left the target uncovered for too long, so "
 _MOST_OVERRULED = 3
 
 
-class Commentary:
-    def __init__(self, fleet: Fleet, pilot: OnlineLearner) -> None:
-        self._fleet, self._pilot = fleet, pilot
-        self._explainer = Explainer(pilot.agent)
+class StepWords:
+    def __init__(self, fleet: Fleet, decider: OnlineLearner) -> None:
+        self._fleet, self._decider = fleet, decider
+        self._explainer = Explainer(decider.agent)
         self._explainer.compile()
 
     def on(self, decision: Decision) -> dict[str, Any]:
@@ -38,15 +38,15 @@ class Commentary:
         more = {
             "why": "; but ".join([why, *overruled[:_MOST_OVERRULED]]),
             "values": decision.details["values"] | {"next_best": next_best, "margin": margin},
-            "features": self._pilot.agent.features.feature_count(),
+            "features": self._decider.agent.features.feature_count(),
         }
         rows = steps.intent[0].tolist()
         return more if rows == decision.state else more | {"plan": rows}
 
     def _brief(self, decision: Decision, steps: Steps) -> Brief:
-        pilot, (plan, commands) = self._pilot, steps.intent
-        self._explainer.agent = pilot.flyer.agent if pilot.flyer else pilot.agent
-        state, action = pilot.mission.state_of(plan), pilot.mission.action_of(commands)
+        decider, (plan, commands) = self._decider, steps.intent
+        self._explainer.agent = decider.flyer.agent if decider.flyer else decider.agent
+        state, action = decider.mission.state_of(plan), decider.mission.action_of(commands)
         brief = self._explainer.brief(state, action, decision.source in ("rule", "fallback"))
-        opening = _STALLED if pilot.stalled else _OPENINGS.get(decision.source)
+        opening = _STALLED if decider.stalled else _OPENINGS.get(decision.source)
         return brief._replace(words=opening + brief.words) if opening else brief

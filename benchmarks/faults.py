@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import faulthandler
 import gc
 import statistics
 import sys
@@ -17,6 +18,7 @@ from fault_missions import DOUBTS, FaultMission, Outcome
 
 def mission(seed):
     gc.set_threshold(100_000)
+    faulthandler.dump_traceback_later(120)  # a hang in compiled code would say nothing
     try:
         outcome = FaultMission(seed).run()
     except Exception:

@@ -16,7 +16,7 @@ from ifdd_sim import watch as world
 from ifdd_sim.watch import WatchWorld
 
 _MOST_NOTES = 2000
-_CHUNK_STEPS = 32
+_CHUNK_STEPS, _MOST_CHUNKS = 32, 1000
 _PHASES = {  # as `Phase` names them
     fields.READY: "ready",
     fields.FLYING: "transit",
@@ -36,7 +36,9 @@ def forecast(
     run = Run(chance, 2**62, state.copy(), stream(0, "forecast"), ints(3), fields.NOW)
     chance.life[:], run.counts[PENDING] = fields.NEVER, NONE
     chance.counts[world.BEGUN] = 1
-    while run.state[fields.NOW] < end and chance.counts[world.NOTES] < _MOST_NOTES:
+    for _ in range(_MOST_CHUNKS):
+        if run.state[fields.NOW] >= end or chance.counts[world.NOTES] >= _MOST_NOTES:
+            break
         agent.run(run, _CHUNK_STEPS, behaviour, False)
     diary, posts = chance.diary[: chance.counts[world.NOTES]], list(settings.posts)
     times = (diary[:, [world.FROM, world.TO]] + epoch).tolist()

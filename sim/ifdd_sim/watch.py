@@ -46,6 +46,7 @@ FROM, TO, MANNED, AIRCRAFT = range(4)
 ITS_PHASE, ITS_POST, ON_POST, AN_AIRCRAFT = range(4)
 BEGUN, NOTES = range(2)
 _INSTANT = 1e-6
+_MOST_AT_ONCE = 1000  # rounds of events
 
 
 class WatchWorld(NamedTuple):
@@ -122,8 +123,12 @@ def _advance(world: WatchWorld, state: State, action: int) -> float:
     site, began, reward = world.site, state[NOW], 0.0
     orders.obey(site, world.stopwatch, state, action)
     _serve(world, state)
+    stalls = 0
     while not rules.ask(site, state) and state[NOW] < world.seconds:
-        now, time = state[NOW], min(_next_event(world, state), world.seconds)
+        now, time = state[NOW], _next_event(world, state)
+        # A live server forecasts with this loop, so no state may stop its clock.
+        stalls = 0 if time > now else stalls + 1
+        time = min(now + 1.0 if stalls > _MOST_AT_ONCE else time, world.seconds)
         if time > now:
             manned = rules.manned(site, state)
             share = math.exp((began - now) / world.horizon) - math.exp(

@@ -58,6 +58,7 @@ HARD_SEEDS = {
     "its frame restarts on the way home, while it is frozen": 302175,
     "its gauge leaps to full in an unconfirmed landing, and the server restarts": 302020,
     "a twin is the first that is heard after a silence": 302527,
+    "a full pack is swapped after a lost link, which once hung the forecast": 303140,
     "a twin is heard in flight as the server restarts": 301595,
 }
 

@@ -35,6 +35,9 @@ def hand_in(site: Site, state: State, seconds: float) -> None:
     needs, place = state[shelf(site) :], int(state[FLAT])
     if site.ground.spares == AMPLE or place == len(needs):
         return
+    if seconds <= _INSTANT:  # it was full
+        state[FULL] += 1
+        return
     while place > 0 and needs[place - 1] > seconds:
         needs[place] = needs[place - 1]
         place -= 1

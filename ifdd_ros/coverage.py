@@ -91,7 +91,9 @@ class _Locator:
         if not (airborne or self._nearest):
             return ()
         if at is None:
-            return None if airborne or not self._inside else self._inside
+            if airborne:  # it may come down anywhere
+                self._inside, self._slack = (), 0.0
+            return self._inside or None
         if not math.hypot(at[0] - self._x, at[1] - self._y) < self._slack:
             self._x, self._y = x, y = at[:2]
             away = [(math.hypot(x - p.centre[0], y - p.centre[1]), p) for p in self._places]

@@ -9,7 +9,7 @@ from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.sources import PRESET, HealthSource, Source
 from ifdd_ros.vehicle import sources
 from ifdd_ros.vehicle.channel import Channel, Part
-from ifdd_ros.vehicle.frame import ZERO
+from ifdd_ros.vehicle.frame import ZERO, Kind
 from ifdd_ros.vehicle.gauge import Gauge
 from ifdd_ros.vehicle.locator import Locator
 from ifdd_ros.vehicle.phase import FLYING, Phase
@@ -102,8 +102,11 @@ class Estimator:
                 problem = channel.problem(now)
                 break
         on_ground = _on_ground(mode, report, launching)
-        if on_ground is False and report and report.origin and locator.position is None:
-            locator.anchor(report.origin)  # it took off under an earlier server
+        if report and report.origin and locator.position is None:  # as under an earlier server
+            if on_ground is False:
+                locator.anchor(report.origin)
+            elif locator.frame.kind is Kind.MEASURED:  # a fix gives the rest
+                locator.origin.lift(report.origin[2])
         locator.update(now, on_ground, on_a_leg, gauge.charge)
         doubted = locator.weigh(report, now)
         airborne = self._is_airborne(on_ground, report)

@@ -181,8 +181,7 @@ class Locator:
         if on_ground and track.shift and math.hypot(*track.shift[:2]) <= frame.tolerance:
             # Only its barometer has leapt. A pad levels it again, and a perch cannot.
             if origin.known and self.position and frame.floor(self.position) is None:
-                east, north, up = origin.point
-                origin.set((east, north, up - track.shift[2]))
+                origin.lift(origin.point[2] - track.shift[2])
             track.shift = None
         if frame.kind is not Kind.TOLD:
             self._unlevelled |= self.position is None or frame.is_down(self.position)
@@ -227,6 +226,8 @@ class Locator:
         elif track.shift and now - track.leapt < REBOOT_SECONDS:
             return
         elif standing or not origin.known or (apart and doubted):
+            if track.shift and on_ground:  # the ground has not moved
+                origin.lift(origin.point[2] - track.shift[2])
             if apart:
                 self._restart(reading, fix, on_ground)
             origin.measure(reading, fix)
@@ -242,9 +243,7 @@ class Locator:
         origin, frame, last = self.origin, self.frame, self.position
         zero = fix[0] - reading[0], fix[1] - reading[1], 0.0
         origin.restart()
-        if on_ground and math.hypot(*reading) <= frame.tolerance:
-            origin.level(reading, frame.nearest_floor(fix), 0.0)
-        elif last and on_ground is False and frame.floor(zero) is None:
+        if last and on_ground is False and frame.floor(zero) is None:
             origin.set((zero[0], zero[1], last[2]))
 
     def _doubt(self, now: float) -> Reason | None:
@@ -272,7 +271,15 @@ class Locator:
         buried = placed[2] < frame.lowest - _BURIED * frame.tolerance
         if not (on_ground or self._unlevelled or buried):
             return None
-        if (floor := self.frame.floor(placed)) is not None:
+        floor = frame.floor(placed)
+        if (
+            floor is None
+            and on_ground
+            and self._satellite
+            and frame.floor(self.origin.point) is None
+        ):
+            floor = frame.nearest_floor(placed)  # its frame began at a height that nobody knows
+        if floor is not None:
             metres = placed[2] - floor
             if on_ground:
                 self.origin.level(reading, floor, self.track.jitter)

@@ -113,6 +113,7 @@ class Onboard:
         elif task.ordered or now - self._started > inbox.silence:
             bearings.trust_the_file()
         under_way = bool(flight and last and last.velocity != STILL and not flight.landing)
+        under_way |= sortie.phase is Phase.TAKE_OFF and autopilot.landed is False
         charge = 1.0 if self._reserve.charge is None else self._reserve.charge
         bearings.update(now, resting, sortie.phase, under_way, charge)
 

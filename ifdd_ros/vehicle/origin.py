@@ -39,6 +39,9 @@ class Origin:
         self.point, self.known, self._mean = point, True, list(point)
         self.restart()
 
+    def lift(self, height: float) -> None:
+        self.point, self._mean[2] = (self.point[0], self.point[1], height), height
+
     def recall(self, memory: dict[str, Any], recent: bool) -> None:
         """`memory` has the `origin`, or None if that was unknown, and the last `reading`."""
         self.known = False

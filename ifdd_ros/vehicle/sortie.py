@@ -22,7 +22,7 @@ ARM_SECONDS, TAKE_OFF_SECONDS, STALL_SECONDS, LAND_SECONDS, DISARM_SECONDS = 8, 
 _GROUND_SECONDS = 4.0  # of getting no lower, on the way down to a pad
 _TELLING_SECONDS = 2.0  # for which a fault is reported on the ground, at least
 _LEVELLING_SECONDS = 1.0  # on its pad before a launch, in which its height is taken
-_SMOOTHING_SECONDS = 1.5
+_SMOOTHING_SECONDS, _STANDING_SECONDS = 1.5, 8.0
 _LEEWAY = 1.6  # how much farther it must be to leave a pad than to reach it
 _ASTRAY = 6.0  # times `Pace.low`, from the setpoint of a landing
 _STEERED = frozenset(Phase) - {Phase.UNKNOWN, Phase.READY, Phase.ARM, Phase.PILOT, Phase.DOWN}
@@ -54,7 +54,7 @@ class Sortie:
         self._course, self._pace, self.by_crew = course, pace, by_crew
         self._seconds = 0.0  # in this phase
         self._steady: Point | None = None  # its position, with less noise
-        self._spot = STILL  # from which it takes off
+        self._spot = STILL  # from which it takes off; a long mean, since noise must not move it
         self._handed_over = True  # it has been in our mode, in this launch
         self._descent: Descent | None = None
 
@@ -94,15 +94,13 @@ class Sortie:
         return self._seconds > self._pace.wait(seconds)
 
     def _smooth(self, moment: Moment) -> None:
-        here, old = moment.here, self._steady
-        if here and old:
-            share = moment.seconds / (moment.seconds + _SMOOTHING_SECONDS * self._pace.second)
-            here = (
-                old[0] + share * (here[0] - old[0]),
-                old[1] + share * (here[1] - old[1]),
-                old[2] + share * (here[2] - old[2]),
-            )
-        self._steady = here
+        here, old, seconds = moment.here, self._steady, moment.seconds / self._pace.second
+        self._steady = _towards(old, here, seconds, _SMOOTHING_SECONDS) if here and old else here
+        if here and self.phase in (Phase.READY, Phase.ARM):
+            stands = math.dist(here, self._spot) < 2 * self._pace.low
+            self._spot = _towards(self._spot, here, seconds, _STANDING_SECONDS) if stands else here
+        elif here and self.phase is not Phase.TAKE_OFF:
+            self._spot = here
 
     def _is_down(self, moment: Moment) -> bool:
         autopilot, here = moment.autopilot, moment.here
@@ -194,7 +192,7 @@ class Sortie:
             self._enter(Phase.READY)
         elif self._left_the_ground(moment) or (autopilot.ours and autopilot.armed is not False):
             self._enter(Phase.TAKE_OFF)
-            self._spot = here[0], here[1], self._course.floor(here)
+            self._spot = self._spot[0], self._spot[1], self._course.floor(here)
             self._handed_over = False
         elif self.by_crew or not self._after(ARM_SECONDS):
             return Wish(Action.ARM)
@@ -314,6 +312,15 @@ class Sortie:
         else:
             return _RELEASE
         return None
+
+
+def _towards(old: Point, new: Point, seconds: float, memory: float) -> Point:
+    share = seconds / (seconds + memory)
+    return (
+        old[0] + share * (new[0] - old[0]),
+        old[1] + share * (new[1] - old[1]),
+        old[2] + share * (new[2] - old[2]),
+    )
 
 
 _METHODS: dict[Phase, Callable[[Sortie, Moment], Wish | None]] = {

@@ -45,9 +45,10 @@ class Track:
         self.reading, self.sent, self.resumed = reading, sent, seconds > _FORESEEN_SECONDS
         (x, y, z), (east, north, up) = last, self.velocity
         ahead = x + east * seconds, y + north * seconds, z + up * seconds
-        at_zero = math.hypot(*reading) <= self._frame.tolerance + _BOLT * min(seconds, 1.0)
+        was, near = math.hypot(*last), self._frame.tolerance + _BOLT * min(seconds, 1.0)
+        at_zero = math.hypot(*reading) <= min(near, was)
         moved, reach = math.dist(ahead, reading), self._reach(seconds, at_zero)
-        if not at_zero or self.resumed:
+        if not at_zero or self.resumed or math.hypot(*ahead) < was:
             moved = min(moved, math.dist(last, reading))
         stood, self._standing = self._standing, standing
         if stood and standing and moved <= reach:
@@ -61,8 +62,12 @@ class Track:
             self.calm = 0.0 if leapt or last is reading else self.calm + seconds
         if leapt:
             x, y, z = self.shift or ZERO
-            height = last[2] if self.resumed else ahead[2]  # no fix will mend this
-            shift = x + reading[0] - last[0], y + reading[1] - last[1], z + reading[2] - height
+            # What it has flown meanwhile must stay out of this, most of all its climb.
+            if at_zero and not (self.resumed or standing or self.shift):
+                shift = -last[0], -last[1], -last[2]
+            else:
+                rise = reading[2] - (last if self.resumed else ahead)[2]
+                shift = x + reading[0] - last[0], y + reading[1] - last[1], z + rise
             back = self.shift and math.hypot(*shift) <= reach + math.dist(last, ahead)
             self.shift = None if back else shift
             self._leaps.append(sent)

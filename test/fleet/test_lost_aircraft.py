@@ -238,7 +238,8 @@ def its_position_restarts_at_zero_over_the_target(fix):
     inflict(rig, craft, "position_reset")
     assert worst_error(rig, 150) < 30, "misplaced"
     assert craft.body.position[0] < 830
-    assert rig.world.truth.coverage.covered["gate"] == (fix == "with a fix") != rig.all_down
+    has_landed = rig.world.truth.lowest_landing < 1
+    assert rig.world.truth.coverage.covered["gate"] == (fix == "with a fix") != has_landed
 
 
 @story("unnoticed", (Track, "alternates", False))

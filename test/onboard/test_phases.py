@@ -297,17 +297,26 @@ def test_a_fault_stands_until_the_server_has_had_time_to_hear_it_and_withdraws_t
     assert bench.run(30, task=Task()).fault is Fault.LAUNCH_FAILED
 
 
+def stood_at(here):
+    return Bench().run(5, here=here).run(task=GO)
+
+
+@pytest.mark.parametrize("second", [1, 0.1])
+@pytest.mark.parametrize(
+    ("east", "spot"), [(3, 3 * (1 - (8 / 8.25) ** 3)), (-5.9, -0.52), (6.1, 6.1)]
+)
+def test_a_noisy_reading_hardly_moves_its_take_off_spot_but_a_far_one_does(east, spot, second):
+    bench = Bench(second=second).run(5).run(here=at(east, 0, 0)).run(task=GO).run(autopilot=ARMED)
+    assert bench.wish.point == pytest.approx(at(spot, 0, 3), abs=0.002)
+
+
 def test_it_takes_off_straight_up_from_where_it_stands_and_moves_over_its_pad():
-    bench = reach(Phase.ARM).run(here=at(1, 1, 0.4), autopilot=ARMED)
+    bench = stood_at(at(1, 1, 0.4)).run(autopilot=ARMED)
     assert bench.wish == (Action.TAKE_OFF, at(1, 1, 3), (0, 0, 0))
     assert bench.run(here=at(1, 1, 5)).phase is Phase.TAKE_OFF  # its autopilot knows better
     assert bench.run(here=at(1, 1, 1.4), autopilot=ALOFT).phase is Phase.TAKE_OFF
     assert bench.run(here=at(1, 1, 1.5)).wish.point == at(up=3) and bench.phase is Phase.CLIMB
-    far = (
-        reach(Phase.ARM)
-        .run(here=at(1.2, 1), autopilot=ARMED)
-        .run(here=at(1, 1, 2), autopilot=ALOFT)
-    )
+    far = stood_at(at(1.2, 1)).run(autopilot=ARMED).run(here=at(1, 1, 2), autopilot=ALOFT)
     assert far.wish.point == at(1.2, 1, 3) and far.run(2, True).phase is Phase.CLIMB
 
 

@@ -59,6 +59,9 @@ HARD_SEEDS = {
     "its gauge leaps to full in an unconfirmed landing, and the server restarts": 302020,
     "a twin is the first that is heard after a silence": 302527,
     "a full pack is swapped after a lost link, which once hung the forecast": 303140,
+    "it takes off in heavy noise beside another": 303173,
+    "it sets off fast from a restarted zero": 303355,
+    "it takes off with a position that froze on the pad": 303769,
     "a twin is heard in flight as the server restarts": 301595,
 }
 
@@ -66,6 +69,10 @@ HARD_SEEDS = {
 @pytest.mark.parametrize("seed", HARD_SEEDS.values(), ids=HARD_SEEDS)
 def test_two_faults_at_once_do_no_harm(seed):
     assert FaultMission(seed).run().harms.keys() <= set(DOUBTS)
+
+
+def test_a_relay_that_was_lost_in_the_air_is_not_taken_to_stand_where_it_was():
+    assert not FaultMission(303619).run().harms
 
 
 def test_a_seed_fixes_its_site():

@@ -14,10 +14,10 @@ CHOSEN = {
     "pendulum sarsa arifdd": "100",  # with iFDD's others
     "coarse sarsa ifdd": "1 100 10",
     "coarse sarsa arifdd": "1",  # with iFDD's others
-    "blocksworld greedy_gq ifdd_plus": "0.1 100 0.05",
-    "blocksworld q_learning ifdd_plus": "0.1 1e6 0.05",
+    "blocksworld greedy_gq ifdd_plus": "0.1 1000 0.05",
+    "blocksworld q_learning ifdd_plus": "0.1 1000 0.05",
     "blocksworld sarsa ifdd_plus": "0.1 1e6 0.05",
-    "blocksworld greedy_gq fixed": "0.1 100",
+    "blocksworld greedy_gq fixed": "0.1 1000",
     "blocksworld q_learning fixed": "0.1 100",
     "blocksworld sarsa fixed": "1 100",
     "blocksworld sarsa ifdd": "0.1 1000 1",
@@ -27,7 +27,7 @@ CHOSEN = {
     "blocksworld sarsa arifdd": "10",  # with iFDD's others
     "pst greedy_gq ifdd_plus": "1 1000 150",
     "pst q_learning ifdd_plus": "1 1000 150",
-    "pst sarsa ifdd_plus": "0.1 1e6 150",
+    "pst sarsa ifdd_plus": "1 1000 150",
     "pst greedy_gq fixed": "1 1000",
     "pst q_learning fixed": "1 1000",
     "pst sarsa fixed": "1 1000",

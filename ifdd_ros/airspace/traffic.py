@@ -32,6 +32,7 @@ class Track(NamedTuple):
     landed: bool = False  # likewise
     urgent: bool = False  # short of charge: it gives way last, and by no more than it must
     dodge: Point | None = None  # its last `GiveWay.point`, which it keeps to while that is clear
+    noise: float = 0.0  # metres by which its position is usually out
 
 
 class GiveWay(NamedTuple):
@@ -51,7 +52,8 @@ def give_way(air: Airspace, tracks: Sequence[Track | None]) -> dict[int, GiveWay
     loose = {
         index
         for index in near
-        if not flying[index].commanded or air.stray(index, flying[index].position) > 2 * air.slack
+        if not (one := flying[index]).commanded
+        or air.stray(index, one.position) > 2 * air.slack + one.noise
     }
     deciding = [i for i in near if flying[i].commanded and not loose.isdisjoint([i, *near[i]])]
     others = {

@@ -35,4 +35,5 @@ def _track(member: Member, launching: bool) -> Track | None:
         return None
     urgent = estimate.airborne and guard.spare(view.pack, view.ways) <= 0
     place, dodge = goal.held_at or goal.place, member.dodge[0] if member.dodge else None
-    return Track(estimate.position, estimate.velocity, True, place, goal.land, urgent, dodge)
+    noise = member.estimator.locator.track.jitter
+    return Track(estimate.position, estimate.velocity, True, place, goal.land, urgent, dodge, noise)

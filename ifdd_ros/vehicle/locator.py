@@ -153,6 +153,8 @@ class Locator:
             origin.disputed = min(origin.disputed, now)
             if now - origin.disputed > REBOOT_SECONDS + self.readings.timing.stale_seconds:
                 origin.known = False
+        if report and now - self.track.leapt < _PROOF_SECONDS:
+            return True  # it may have leapt back to a twin
         if report is None or unsure or (self.track.settled and self._freeze.has_moved):
             return unsure
         # Its first readings, or the first after a silence, may be frozen or another's.
@@ -243,7 +245,7 @@ class Locator:
         origin, frame, last = self.origin, self.frame, self.position
         zero = fix[0] - reading[0], fix[1] - reading[1], 0.0
         origin.restart()
-        if last and on_ground is False and frame.floor(zero) is None:
+        if last and not (on_ground or frame.is_down(last)) and frame.floor(zero) is None:
             origin.set((zero[0], zero[1], last[2]))
 
     def _doubt(self, now: float) -> Reason | None:

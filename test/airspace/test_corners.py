@@ -12,7 +12,7 @@ from airspace_sites import blob, box, build, simple, zones
 from ifdd_ros.airspace.fence import Fence, Room
 from ifdd_ros.airspace.layout import _straddles
 from ifdd_ros.airspace.motion import Motion
-from ifdd_ros.airspace.traffic import Track, _Aircraft
+from ifdd_ros.airspace.traffic import Track, _Aircraft, give_way
 from ifdd_ros.errors import InputError
 
 STILL = 0.0, 0.0, 0.0
@@ -122,6 +122,13 @@ def test_one_that_is_all_but_on_its_station_is_expected_straight_there():
     way = _Aircraft(air, 0, Track((x - 2, y, z - 2), STILL, True, "gate")).onward()[0]
     assert way[-1] == pytest.approx(station)
     assert way[:, 0] - x == pytest.approx(way[:, 2] - z)
+
+
+@pytest.mark.parametrize(("noise", "gives_way"), [(0.9, True), (1.1, False)])
+def test_noise_is_no_cause_to_give_way(noise, gives_way):
+    air = build(simple([(0, 0), (0, 8)]))
+    astray = Track((0, 4, 20), STILL, True, noise=noise)  # 1 m beyond what it may stray
+    assert bool(give_way(air, [astray, Track((0, 8, 20), STILL, True)])) == gives_way
 
 
 def test_a_turn_in_the_last_moment_of_the_look_ahead_is_taken():

@@ -62,6 +62,9 @@ HARD_SEEDS = {
     "it takes off in heavy noise beside another": 303173,
     "it sets off fast from a restarted zero": 303355,
     "it takes off with a position that froze on the pad": 303769,
+    "noise puts it outside its column as it descends beside another": 400321,
+    "a twin is heard alone, and then with it": 400166,
+    "its frame restarts while it is frozen, and a pilot brings it home": 400052,
     "a twin is heard in flight as the server restarts": 301595,
 }
 

@@ -12,7 +12,7 @@ from ifdd_ros.vehicle.phase import FLYING, Phase
 from ifdd_ros.vehicle.readings import Fix, Position, Reading
 from ifdd_ros.vehicle.reasons import Code
 
-_BLIND_SECONDS = 10.0
+_BLIND_SECONDS, _STAYED_SECONDS = 10.0, 1.5
 _PARTED_SECONDS = 30.0  # with no leap, after which two vehicles no longer share its name
 
 
@@ -56,6 +56,8 @@ class Bearings:
         locator, told = self._locator, self._told
         own = locator.origin
         measures = locator.frame.kind in (Kind.MEASURED, Kind.EARTH)
+        if self._guessed and resting:  # it must not launch on a guess, now that it can ask
+            own.known = self._guessed = False
         if origin is None:
             self._told = None
         elif told is None or origin[:2] != told[:2]:
@@ -93,7 +95,9 @@ class Bearings:
             # Its link is up, so its estimator has failed. No fix can tell if that restarts it.
             locator.origin.known = False
         problem, shift, reading = locator.problem, locator.track.shift, locator.track.reading
-        self.origin = x, y, z = locator.origin.point
+        x, y, z = locator.origin.point
+        if problem is None or not (flying and shift):  # a leap in doubt changes nothing
+            self.origin = x, y, z
         if problem is None:
             self.here, self.doubt = locator.position, ""
             self._levelled |= resting
@@ -111,3 +115,5 @@ class Bearings:
             self.origin = x, y, z = x - shift[0], y - shift[1], z - shift[2]
             if problem.code in (Code.LEAPT, Code.UNPLACED, Code.NO_FIX):
                 self.here = reading[0] + x, reading[1] + y, reading[2] + z
+            if problem.code is Code.UNPLACED and now - locator.track.leapt > _STAYED_SECONDS:
+                locator.origin.point, locator.track.shift = self.origin, None  # for the next leap

@@ -107,6 +107,8 @@ class Estimator:
                 locator.anchor(report.origin)
             elif locator.frame.kind is Kind.MEASURED:  # a fix gives the rest
                 locator.origin.lift(report.origin[2])
+        elif report and report.origin and not (on_ground or report.unsure):
+            locator.heed(report.origin)
         locator.update(now, on_ground, on_a_leg, gauge.charge)
         doubted = locator.weigh(report, now)
         airborne = self._is_airborne(on_ground, report)

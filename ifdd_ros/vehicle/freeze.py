@@ -7,7 +7,7 @@ from ifdd_ros.settings.geodesy import Point
 
 _BURNT = 0.0075  # of a pack, on a leg with no change at all in position
 _UNDER_WAY = 3  # moves in a row, on a leg, which no aircraft ends with a dead stop
-_FAST = 3.0  # m/s, from which a real one does not stop dead either
+_FAST = 2.0  # m/s, from which a real one does not stop dead either
 _UNSEEN_METRES = 15.0  # that it may fly on before a dead stop counts
 
 

@@ -142,6 +142,13 @@ class Locator:
         self.origin.set(origin)
         self.track.shift, self._unlevelled = None, False
 
+    def heed(self, told: Point) -> None:
+        """A fix gives no height, and its onboard node has seen restarts that we may have missed."""
+        ours = self.origin.point
+        differs = self._satellite and abs(told[2] - ours[2]) > self.frame.tolerance
+        if differs and not self.track.shift and math.dist(told[:2], ours[:2]) < _APART / 2:
+            self.origin.lift(told[2])
+
     def weigh(self, report: Report | None, now: float) -> bool:
         """Whether its onboard node doubts the position, or gives cause to doubt a first one."""
         origin = self.origin
@@ -194,13 +201,19 @@ class Locator:
             self._satellite.wanted_since = self.readings.received
         elif last and math.hypot(*reading) <= near and self._may_restart(last, leapt):
             origin.known = False
+        elif silence and frame.kind is Kind.SHARED and self._was_moved:
+            origin.known = False  # a reboot may have put its frame back
+
+    @property
+    def _was_moved(self) -> bool:
+        return math.dist(self.origin.point[:2], self.frame.origin[:2]) > self.frame.tolerance
 
     def _may_restart(self, last: Point, leapt: bool) -> bool:
         """It reads zero after a leap or a silence. Could that mean anywhere but its origin?"""
         frame, origin = self.frame, self.origin.point
         if frame.kind in (Kind.EARTH, Kind.TOLD):
             return False
-        if frame.kind is Kind.OWN or math.dist(origin[:2], frame.origin[:2]) > frame.tolerance:
+        if frame.kind is Kind.OWN or self._was_moved:
             return True
         at_home = any(math.dist(origin, pad) <= frame.tolerance for pad in frame.pads.values())
         return leapt or not (at_home or math.hypot(*last) <= 2 * frame.tolerance)
@@ -246,7 +259,8 @@ class Locator:
         zero = fix[0] - reading[0], fix[1] - reading[1], 0.0
         origin.restart()
         if last and not (on_ground or frame.is_down(last)) and frame.floor(zero) is None:
-            origin.set((zero[0], zero[1], last[2]))
+            rebooted = math.hypot(*reading) <= frame.tolerance  # in flight it would have moved on
+            origin.set((zero[0], zero[1], frame.nearest_floor(fix) if rebooted else last[2]))
 
     def _doubt(self, now: float) -> Reason | None:
         """Why the reading cannot be put on the map, if it cannot."""

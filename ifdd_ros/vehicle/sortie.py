@@ -97,7 +97,7 @@ class Sortie:
         here, old, seconds = moment.here, self._steady, moment.seconds / self._pace.second
         self._steady = _towards(old, here, seconds, _SMOOTHING_SECONDS) if here and old else here
         if here and self.phase in (Phase.READY, Phase.ARM):
-            stands = math.dist(here, self._spot) < 2 * self._pace.low
+            stands = old and math.dist(here, self._spot) < 2 * self._pace.low
             self._spot = _towards(self._spot, here, seconds, _STANDING_SECONDS) if stands else here
         elif here and self.phase is not Phase.TAKE_OFF:
             self._spot = here

@@ -42,6 +42,9 @@ class Track:
     def follow(self, reading: Point, sent: float, standing: bool) -> bool:
         """Whether it leapt. One that is `standing` cannot even fly."""
         last, seconds = self.reading or reading, min(max(0.0, sent - self.sent), _LONGEST_GAP)
+        unsure = not (standing or self.settled) or math.hypot(*self.velocity) > _CARRIED
+        if reading == self.reading and unsure and seconds < 2 * SETTLED_SECONDS:
+            return False  # if it is frozen, it is no leap when it catches up
         self.reading, self.sent, self.resumed = reading, sent, seconds > _FORESEEN_SECONDS
         (x, y, z), (east, north, up) = last, self.velocity
         ahead = x + east * seconds, y + north * seconds, z + up * seconds

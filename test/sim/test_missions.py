@@ -65,6 +65,12 @@ HARD_SEEDS = {
     "noise puts it outside its column as it descends beside another": 400321,
     "a twin is heard alone, and then with it": 400166,
     "its frame restarts while it is frozen, and a pilot brings it home": 400052,
+    "the server comes so late that the nodes have guessed their origins": 400933,
+    "it freezes for three seconds at speed": 401896,
+    "a twin is heard just after its frame restarts": 401328,
+    "its frame restarts while the server is down": 401696,
+    "a reboot puts back a frame that had restarted": 401713,
+    "it freezes in its descent": 401661,
     "a twin is heard in flight as the server restarts": 301595,
 }
 

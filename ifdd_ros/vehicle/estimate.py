@@ -9,7 +9,7 @@ from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.sources import PRESET, HealthSource, Source
 from ifdd_ros.vehicle import sources
 from ifdd_ros.vehicle.channel import Channel, Part
-from ifdd_ros.vehicle.frame import ZERO, Kind
+from ifdd_ros.vehicle.frame import ZERO
 from ifdd_ros.vehicle.gauge import Gauge
 from ifdd_ros.vehicle.locator import Locator
 from ifdd_ros.vehicle.phase import FLYING, Phase
@@ -105,10 +105,10 @@ class Estimator:
         if report and report.origin and locator.position is None:  # as under an earlier server
             if on_ground is False:
                 locator.anchor(report.origin)
-            elif locator.frame.kind is Kind.MEASURED:  # a fix gives the rest
+            elif locator.satellite:  # a fix gives the rest
                 locator.origin.lift(report.origin[2])
-        elif report and report.origin and not (on_ground or report.unsure):
-            locator.heed(report.origin)
+        elif locator.satellite and report and report.origin and not (on_ground or report.unsure):
+            locator.satellite.heed(report.origin)
         locator.update(now, on_ground, on_a_leg, gauge.charge)
         doubted = locator.weigh(report, now)
         airborne = self._is_airborne(on_ground, report)

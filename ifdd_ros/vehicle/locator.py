@@ -14,36 +14,16 @@ from ifdd_ros.vehicle.origin import Origin
 from ifdd_ros.vehicle.phase import FLYING, Fault, Phase
 from ifdd_ros.vehicle.readings import Fix, Position
 from ifdd_ros.vehicle.reasons import Code, Reason
-from ifdd_ros.vehicle.track import SETTLED_SECONDS, Track
+from ifdd_ros.vehicle.satellite import APART, Satellite
+from ifdd_ros.vehicle.track import REBOOT_SECONDS, SETTLED_SECONDS, STILL, Track
 from ifdd_ros.vehicle.wire import Report
 
-REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
-_APART = 20.0  # metres between a position and a fix that cannot be noise
 _PROOF_SECONDS = 1.5
-_STILL = 1.5  # m/s; faster, the two are moments and so metres apart
 _PROMPT_SECONDS, _RECKONED_SECONDS = 0.25, 2.0  # the ages between which a position is moved on
 _RECKONED_METRES = 10.0  # and no farther, as it may have turned round
 _BURIED = 6.0  # tolerances under its pad, which no drift explains
 _ALOFT = FLYING - {Phase.TAKE_OFF}
 _REJOINING = Code.REJOINING.of()
-
-
-class _Satellite:
-    """The fix, and whether the position keeps to it."""
-
-    def __init__(self, channel: Channel[Any], frame: Frame) -> None:
-        self.channel, self._frame = channel, frame
-        self.wanted_since = -math.inf  # the origin is in doubt until a fix as new as this comes
-        self.disagrees = False  # the last one lay far from the position
-        self._taken = -math.inf
-
-    def news(self, now: float) -> tuple[float, float] | None:
-        """A fix that has not been used yet, in the site frame."""
-        fix, datum = self.channel.fresh(now), self._frame.datum
-        if fix is None or datum is None or self.channel.received == self._taken:
-            return None
-        self._taken = self.channel.received
-        return datum.to_site(fix[0], fix[1])
 
 
 class Locator:
@@ -62,17 +42,17 @@ class Locator:
         self.readings: Channel[Any] = Channel(
             "position", stack.position, stale, sources.position_reader(stack.position)
         )
-        self._satellite = None
+        self.track = Track(frame, self.readings.timing.stale_seconds / 4)
+        self.satellite = None
         if frame.kind is Kind.MEASURED:
             fixes = Channel("fix", stack.fix, stale, sources.position_reader(stack.fix))
-            self._satellite = _Satellite(fixes, frame)
+            self.satellite = Satellite(fixes, frame, self.origin, self.track)
         stale = self.readings.timing.stale_seconds
         # A fix or a table may be rounded to a standstill, so its noise proves nothing by stopping.
         rounded = frame.kind is Kind.EARTH or stack.position.type == LOGGED
         direct = settings.aircraft[index].stack == "mavlink"  # the same, and it obeys at once
         noise = 0.0 if rounded or direct else frame.tolerance / 6
         self._freeze = FreezeWatch(Sensor(noise, stale, direct))
-        self.track = Track(frame, stale / 4)
         self.twins = False  # until `forgive`
         self.live = False  # its readings are fresh, whatever they count from
         # It may stand on its pad with a wrong height.
@@ -81,13 +61,13 @@ class Locator:
 
     @property
     def channels(self) -> list[Channel[Any]]:
-        return [self.readings, self._satellite.channel] if self._satellite else [self.readings]
+        return [self.readings, self.satellite.channel] if self.satellite else [self.readings]
 
     def take(self, reading: Position | Fix, now: float) -> None:
         if isinstance(reading, Fix) == (self.frame.kind is Kind.EARTH):
             self.readings.take(reading, now)
-        elif self._satellite and isinstance(reading, Fix):
-            self._satellite.channel.take(reading, now)
+        elif self.satellite and isinstance(reading, Fix):
+            self.satellite.channel.take(reading, now)
 
     def update(
         self, now: float, on_ground: bool | None, on_a_leg: bool = False, charge: float = 1.0
@@ -104,8 +84,8 @@ class Locator:
             self._taken = self.readings.received
             self._follow(reading, on_ground)
         assert self.track.reading
-        if self._satellite:
-            self._measure(self._satellite, self.track.reading, now, on_ground)
+        if self.satellite and (fix := self.satellite.news(now)) and not self.twins:
+            self.satellite.measure(fix, now, on_ground, last, self.readings.timing.stale_seconds)
         self.problem = self._doubt(now) or self._level(self.track.reading, on_ground)
         if self.problem is None:
             self.position = self.origin.place(self.track.reading)
@@ -115,7 +95,7 @@ class Locator:
         age, (east, north, up) = now - self.track.sent, self.track.velocity
         if self.position is None or self.problem or age < _PROMPT_SECONDS or self.track.resumed:
             return self.position
-        speed = max(_STILL, math.hypot(east, north, up))
+        speed = max(STILL, math.hypot(east, north, up))
         (x, y, z), age = self.position, min(age, _RECKONED_SECONDS, _RECKONED_METRES / speed)
         return x + east * age, y + north * age, z + up * age
 
@@ -126,7 +106,7 @@ class Locator:
             return False
         if self.twins or now - self.track.leapt < SETTLED_SECONDS:  # it may be another's reading
             return False
-        if math.hypot(*self.track.velocity) > max(_STILL, 2 * self.track.jitter):
+        if math.hypot(*self.track.velocity) > max(STILL, 2 * self.track.jitter):
             return False
         if frame.kind not in (Kind.OWN, Kind.SHARED):  # only its height is hers to say
             if not self.origin.known or frame.floor(self.origin.place(reading)) != pad[2]:
@@ -141,13 +121,6 @@ class Locator:
         """Take somebody's word for the origin."""
         self.origin.set(origin)
         self.track.shift, self._unlevelled = None, False
-
-    def heed(self, told: Point) -> None:
-        """A fix gives no height, and its onboard node has seen restarts that we may have missed."""
-        ours = self.origin.point
-        differs = self._satellite and abs(told[2] - ours[2]) > self.frame.tolerance
-        if differs and not self.track.shift and math.dist(told[:2], ours[:2]) < _APART / 2:
-            self.origin.lift(told[2])
 
     def weigh(self, report: Report | None, now: float) -> bool:
         """Whether its onboard node doubts the position, or gives cause to doubt a first one."""
@@ -196,9 +169,9 @@ class Locator:
             self._unlevelled |= self.position is None or frame.is_down(self.position)
         origin.restart()
         # In flight it has moved on from zero before the next reading.
-        near = _APART if leapt and self.problem is None and not on_ground else frame.tolerance
-        if self._satellite:
-            self._satellite.wanted_since = self.readings.received
+        near = APART if leapt and self.problem is None and not on_ground else frame.tolerance
+        if self.satellite:
+            self.satellite.wanted = True
         elif last and math.hypot(*reading) <= near and self._may_restart(last, leapt):
             origin.known = False
         elif silence and frame.kind is Kind.SHARED and self._was_moved:
@@ -218,56 +191,12 @@ class Locator:
         at_home = any(math.dist(origin, pad) <= frame.tolerance for pad in frame.pads.values())
         return leapt or not (at_home or math.hypot(*last) <= 2 * frame.tolerance)
 
-    def _measure(
-        self, satellite: _Satellite, reading: Point, now: float, on_ground: bool | None
-    ) -> None:
-        if (fix := satellite.news(now)) is None or self.twins:
-            return
-        origin, track, placed = self.origin, self.track, self.origin.place(reading)
-        skew = abs(satellite.channel.sent - track.sent) * math.hypot(*track.velocity)
-        apart = math.dist(fix, placed[:2]) > _APART + skew
-        standing = on_ground or (on_ground is None and self.frame.is_down((*fix, placed[2])))
-        doubted, satellite.wanted_since = satellite.wanted_since > -math.inf, -math.inf
-        if track.shift and not on_ground and origin.known:
-            # If the fix stayed where the aircraft was, only the position's frame has moved.
-            east, north, up = track.shift
-            glide = math.hypot(*track.velocity) * self.readings.timing.stale_seconds / 2
-            unmoved = math.dist(fix, (placed[0] - east, placed[1] - north))
-            if unmoved > min(
-                _APART + 2 * skew + glide, math.dist(fix, placed[:2]) + self.frame.tolerance
-            ):
-                return
-            origin.set((fix[0] - reading[0], fix[1] - reading[1], origin.point[2] - up))
-        elif track.shift and now - track.leapt < REBOOT_SECONDS:
-            return
-        elif standing or not origin.known or (apart and doubted):
-            if track.shift and on_ground:  # the ground has not moved
-                origin.lift(origin.point[2] - track.shift[2])
-            if apart:
-                self._restart(reading, fix, on_ground)
-            origin.measure(reading, fix)
-        elif apart:
-            satellite.disagrees = True
-            return
-        elif math.hypot(*track.velocity[:2]) < _STILL:
-            origin.measure(reading, fix)
-        track.shift, satellite.disagrees = None, False
-
-    def _restart(self, reading: Point, fix: tuple[float, float], on_ground: bool | None) -> None:
-        """Its frame began again unseen, so the height that it was given on a pad is void."""
-        origin, frame, last = self.origin, self.frame, self.position
-        zero = fix[0] - reading[0], fix[1] - reading[1], 0.0
-        origin.restart()
-        if last and not (on_ground or frame.is_down(last)) and frame.floor(zero) is None:
-            rebooted = math.hypot(*reading) <= frame.tolerance  # in flight it would have moved on
-            origin.set((zero[0], zero[1], frame.nearest_floor(fix) if rebooted else last[2]))
-
     def _doubt(self, now: float) -> Reason | None:
         """Why the reading cannot be put on the map, if it cannot."""
-        satellite, track, frame = self._satellite, self.track, self.frame
+        satellite, track, frame = self.satellite, self.track, self.frame
         if self.twins:
             return Code.TWINS.of()
-        if satellite and (satellite.wanted_since > -math.inf or not self.origin.known):
+        if satellite and (satellite.wanted or not self.origin.known):
             cause = satellite.channel.problem(now)
             return Code.NO_FIX.of(cause=str(cause)) if cause else _REJOINING
         if not self.origin.known:
@@ -291,7 +220,7 @@ class Locator:
         if (
             floor is None
             and on_ground
-            and self._satellite
+            and self.satellite
             and frame.floor(self.origin.point) is None
         ):
             floor = frame.nearest_floor(placed)  # its frame began at a height that nobody knows

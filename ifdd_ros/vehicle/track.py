@@ -6,6 +6,8 @@ from collections import deque
 from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.vehicle.frame import ZERO, Frame
 
+REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
+STILL = 1.5  # m/s; faster, two readings are moments and so metres apart
 SETTLED_SECONDS = 4.0  # with no leap
 _NOISE = 4.0  # tolerances, which two rough readings may lie apart
 _JITTERS = 6.0  # of a standing aircraft's usual shift, which is a leap

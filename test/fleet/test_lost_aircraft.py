@@ -21,6 +21,7 @@ from ifdd_ros.vehicle.flight import Flight
 from ifdd_ros.vehicle.locator import Locator
 from ifdd_ros.vehicle.origin import Origin
 from ifdd_ros.vehicle.reasons import ERROR
+from ifdd_ros.vehicle.satellite import Satellite
 from ifdd_ros.vehicle.sortie import Sortie
 from ifdd_ros.vehicle.track import Track
 
@@ -219,14 +220,14 @@ def it_reads_a_wrong_height_on_its_pad(metres):
     assert craft.body.position[2] == pytest.approx(30, abs=2), "wrong height"
 
 
-def _measures_once(locator, satellite, *_):
-    locator.origin.known, satellite.wanted_since = True, -math.inf
+def _measures_once(satellite, *_):
+    satellite._origin.known, satellite.wanted = True, False
 
 
 @story(
     "misplaced",
     (Track, "follow", lambda track, reading, sent, standing: setattr(track, "reading", reading)),
-    (Locator, "_measure", _measures_once),
+    (Satellite, "measure", _measures_once),
     cases=[("with a fix",), ("with none",)],
 )
 def its_position_restarts_at_zero_over_the_target(fix):

@@ -6,7 +6,6 @@ import yaml
 
 from ifdd_ros import settings as mission_file
 from ifdd_ros.fleet.core import Fleet
-from ifdd_ros.vehicle.track import Track
 
 CENTRES = {"base": (0, 0, 0), "refuel": (50, 0, 0), "relay": (400, 0, 40), "target": (800, 0, 40)}
 ZONES = {
@@ -115,7 +114,7 @@ class Rig:
 
     def carry(self, name):
         locator = self.fleet.estimators[int(name.removeprefix("uav")) - 1].locator
-        locator.track = Track(locator.frame, self.settings.control.stale_seconds / 4)
+        locator.track.__init__(locator.frame, self.settings.control.stale_seconds / 4)
         return self
 
     def tick(self):

@@ -15,9 +15,10 @@ from ifdd_ros.settings.geodesy import Point
 from ifdd_ros.settings.site import lay_out
 from ifdd_ros.vehicle.estimate import Estimate, Estimator
 from ifdd_ros.vehicle.frame import Kind
-from ifdd_ros.vehicle.locator import REBOOT_SECONDS, Locator
+from ifdd_ros.vehicle.locator import Locator
 from ifdd_ros.vehicle.readings import BadReading, Mode
 from ifdd_ros.vehicle.reasons import Code, Reason
+from ifdd_ros.vehicle.track import REBOOT_SECONDS
 
 _QUIET = frozenset({Code.UNHEARD, Code.SILENT, Code.STALE, Code.REJOINING})
 _LOW, _STILL = 2.0, 1.0  # Metres over the ground and m/s: under both, it has landed.

@@ -39,6 +39,7 @@ def _touch(part: object) -> None:
 
 _PROGRESS = "state", "counts", "gauges", "rng"
 _MOST_STEPS = 10**18
+_YIELD_SECONDS = 0.05
 _PLAIN_SECONDS = 0.2  # of uncompiled steps, before compiling seems worth its while
 
 
@@ -101,12 +102,15 @@ class Agent:
             action = step.step(*arguments)
             spent += time.thread_time() - began
             if before < _PLAIN_SECONDS <= spent:
-                threading.Thread(target=take_over, name="compiling").start()
+                compiling.start()
+            elif compiling.is_alive():  # calls in a tight loop would starve it of the GIL
+                compiling.join(_YIELD_SECONDS)
             return action
 
         def take_over() -> None:
             self._step = self._compiled_step()
 
+        compiling = threading.Thread(target=take_over, name="compiling")
         self._step = plain
 
     def commit_memory(self) -> None:

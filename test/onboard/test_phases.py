@@ -310,6 +310,13 @@ def test_a_noisy_reading_hardly_moves_its_take_off_spot_but_a_far_one_does(east,
     assert bench.wish.point == pytest.approx(at(spot, 0, 3), abs=0.002)
 
 
+def test_its_take_off_spot_is_taken_afresh_after_a_silence_or_a_landing():
+    placed = Bench().run(5).run(here=None).run(here=at(3))
+    landed = reach(Phase.LAND).run(here=at(3)).run(autopilot=PARKED)
+    for bench in placed, landed:
+        assert bench.run(2).run(task=GO).run(autopilot=ARMED).wish.point == at(3, 0, 3)
+
+
 def test_it_takes_off_straight_up_from_where_it_stands_and_moves_over_its_pad():
     bench = stood_at(at(1, 1, 0.4)).run(autopilot=ARMED)
     assert bench.wish == (Action.TAKE_OFF, at(1, 1, 3), (0, 0, 0))

@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 from ifdd_ros.settings.geodesy import Point
+from ifdd_ros.vehicle.track import FAST
 
 _BURNT = 0.0075  # of a pack, on a leg with no change at all in position
 _UNDER_WAY = 3  # moves in a row, on a leg, which no aircraft ends with a dead stop
-_FAST = 2.0  # m/s, from which a real one does not stop dead either
 _UNSEEN_METRES = 15.0  # that it may fly on before a dead stop counts
 
 
@@ -26,16 +26,19 @@ class FreezeWatch:
         self._sensor = sensor
         self._shifts = [(0.0, 0.0), (0.0, 0.0)]  # the last two, east and north
         self._moved = self._rested = self._charge = -math.inf
-        self._moves, self._speed = 0, 0.0
+        self._moves = 0
 
     @property
     def has_moved(self) -> bool:
         return self._moved > -math.inf
 
     def is_live(
-        self, reading: Point | None, now: float, on_a_leg: bool, charge: float, parked: bool
+        self, reading: Point | None, now: float, on_a_leg: bool, charge: float, speed: float | None
     ) -> bool:
-        """Take this tick's reading, or None if it has no fresh one. `parked` is on a pad."""
+        """Take the latest reading and when it came, or None if it has no fresh one.
+
+        `speed` is that of its last second of movement, or None while it is parked on a pad.
+        """
         before, resumed, self._silent = self._reading, self._silent, reading is None
         if reading is None:
             return False
@@ -49,14 +52,12 @@ class FreezeWatch:
         elif before:
             if not on_a_leg or charge > self._charge:
                 self._charge = charge
-            fast = self._speed > _FAST and not parked
+            fast = speed is not None and speed > FAST
             lively = self.noisy or self._moves >= _UNDER_WAY or self._charge - charge > _BURNT
             lively |= prompt and (fast or now - self._rested > seconds)
-            patience = (
-                min(seconds, max(seconds / 2, _UNSEEN_METRES / self._speed)) if fast else seconds
-            )
+            patience = min(seconds, max(seconds / 2, _UNSEEN_METRES / max(speed or 0.0, FAST)))
             self.frozen |= lively and now - self._moved > patience
-            self._unproven |= resumed and prompt and not parked
+            self._unproven |= resumed and prompt and speed is not None
         return not (self.frozen or self._unproven)
 
     def _move(self, before: Point, reading: Point, now: float) -> None:
@@ -67,7 +68,5 @@ class FreezeWatch:
                 for a, b, c in zip(*self._shifts, strict=True)
             )
             del self._shifts[0]
-        if now > self._moved:
-            self._speed = math.dist(before, reading) / (now - self._moved)
         self._moved, self._charge, self.frozen = now, -math.inf, False
         self._moves += 1

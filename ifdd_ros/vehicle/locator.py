@@ -75,7 +75,8 @@ class Locator:
         """`on_ground` is what is known apart from the position; None if nothing is."""
         reading, last = self.readings.fresh(now), self.position
         parked = last is None or (on_ground is not False and self.frame.is_down(last))
-        self.live = self._freeze.is_live(reading, now, on_a_leg, charge, parked)
+        speed = None if parked else math.hypot(*self.track.velocity)
+        self.live = self._freeze.is_live(reading, self.readings.received, on_a_leg, charge, speed)
         if not self.live:
             frozen = Code.FROZEN.of() if self._freeze.frozen else _REJOINING
             self.problem = self.readings.problem(now) or frozen

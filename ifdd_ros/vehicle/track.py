@@ -8,6 +8,7 @@ from ifdd_ros.vehicle.frame import ZERO, Frame
 
 REBOOT_SECONDS = 5.0  # of silence: no autopilot restarts in less
 STILL = 1.5  # m/s; faster, two readings are moments and so metres apart
+FAST = 2.0  # m/s, from which no real aircraft stops dead
 SETTLED_SECONDS = 4.0  # with no leap
 _NOISE = 4.0  # tolerances, which two rough readings may lie apart
 _JITTERS = 6.0  # of a standing aircraft's usual shift, which is a leap
@@ -44,7 +45,7 @@ class Track:
     def follow(self, reading: Point, sent: float, standing: bool) -> bool:
         """Whether it leapt. One that is `standing` cannot even fly."""
         last, seconds = self.reading or reading, min(max(0.0, sent - self.sent), _LONGEST_GAP)
-        unsure = not (standing or self.settled) or math.hypot(*self.velocity) > _CARRIED
+        unsure = not (standing or self.settled) or math.hypot(*self.velocity) > FAST
         if reading == self.reading and unsure and seconds < 2 * SETTLED_SECONDS:
             return False  # if it is frozen, it is no leap when it catches up
         self.reading, self.sent, self.resumed = reading, sent, seconds > _FORESEEN_SECONDS

@@ -325,6 +325,17 @@ def test_mending_a_fault_does_not_end_a_take_out():
     assert rig.fly(300).world.truth.sorties == 2
 
 
+def test_a_short_silence_at_speed_is_no_freeze():
+    rig = Rig(
+        settings.from_dict(watch(1, {"cruise_speed": 14}) | {"simulation": {"enabled": True}}),
+        tick=0.2,
+    )
+    craft = rig.world.fleet[0]
+    rig.fly(90, lambda: craft.body.position[0] > 100)
+    inflict(rig, craft, "link_loss", 1.7)
+    assert not any(rig.fly(0.2).fleet.out[0] for _ in range(25))
+
+
 def _believes_any(bearings, origin, resting, flying):
     if origin and math.hypot(*origin[:2]) > 1:
         bearings._locator.anchor(origin)

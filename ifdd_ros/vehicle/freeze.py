@@ -53,8 +53,9 @@ class FreezeWatch:
             if not on_a_leg or charge > self._charge:
                 self._charge = charge
             fast = speed is not None and speed > FAST
-            lively = self.noisy or self._moves >= _UNDER_WAY or self._charge - charge > _BURNT
-            lively |= prompt and (fast or now - self._rested > seconds)
+            # A gauge in whole percents may step down just as a leg begins.
+            sent = now - self._rested > seconds and (prompt or self._charge - charge > _BURNT)
+            lively = self.noisy or self._moves >= _UNDER_WAY or sent or (prompt and fast)
             patience = min(seconds, max(seconds / 2, _UNSEEN_METRES / max(speed or 0.0, FAST)))
             self.frozen |= lively and now - self._moved > patience
             self._unproven |= resumed and prompt and speed is not None

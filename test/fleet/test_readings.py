@@ -24,6 +24,7 @@ from fleet_rig import (
 from ifdd_ros.server.diagnostics import fleet_reports
 from ifdd_ros.settings.geodesy import Datum
 from ifdd_ros.settings.site import Levels
+from ifdd_ros.vehicle.freeze import FreezeWatch, Sensor
 
 
 def flying(**first):
@@ -413,3 +414,11 @@ def test_a_position_whose_noise_stops_is_frozen_even_in_a_hover():
     rig = flying()
     rig.messages["uav1/pose"] = noisy((800, 0, 40))
     assert rig.run(10).put("uav1", "target").run(3).out(0) == "its position is frozen"
+
+
+def test_a_still_hover_is_not_frozen_by_a_percent_that_goes_as_a_leg_begins():
+    watch = FreezeWatch(Sensor(noise=0.0, seconds=2.0, prompt=True))
+    for now, at in ((0, (0, 0, 29)), (1, (0, 0, 30)), (9, (0, 0, 30))):
+        assert watch.is_live(at, now, False, 0.62, 0.0)
+    assert watch.is_live((0, 0, 30), 9.4, True, 0.61, 0.0)
+    assert not watch.is_live((0, 0, 30), 11.4, True, 0.61, 0.0)

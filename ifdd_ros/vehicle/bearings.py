@@ -38,7 +38,7 @@ class Bearings:
         return self._locator.track.reading if self._locator.live else None
 
     def age(self, now: float) -> float:
-        return now - self._locator.track.sent
+        return now - self._locator.track.heard
 
     @property
     def known_origin(self) -> Point | None:

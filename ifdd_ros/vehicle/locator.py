@@ -155,7 +155,7 @@ class Locator:
             reading = (*frame.datum.to_site(reading[0], reading[1]), reading[2])
         origin.resume(reading)
         last, sent = track.reading, self.readings.sent
-        silence = sent - track.sent > max(REBOOT_SECONDS, self.readings.timing.stale_seconds)
+        silence = sent - track.heard > max(REBOOT_SECONDS, self.readings.timing.stale_seconds)
         leapt = track.follow(reading, sent, bool(on_ground) and not silence)
         track.calm *= not silence
         if not (leapt or silence):

@@ -31,7 +31,7 @@ class Track:
     def __init__(self, frame: Frame, slack_seconds: float) -> None:
         """Two readings may be `slack_seconds` further apart than their times say."""
         self.reading: Point | None = None
-        self.sent = -math.inf
+        self.sent = self.heard = -math.inf  # they differ while a reading is repeated
         self.shift: Point | None = None
         self.velocity: Point = ZERO
         self.resumed = False  # after a silence, over which its velocity is only a mean
@@ -45,6 +45,7 @@ class Track:
     def follow(self, reading: Point, sent: float, standing: bool) -> bool:
         """Whether it leapt. One that is `standing` cannot even fly."""
         last, seconds = self.reading or reading, min(max(0.0, sent - self.sent), _LONGEST_GAP)
+        self.heard = sent
         unsure = not (standing or self.settled) or math.hypot(*self.velocity) > FAST
         if reading == self.reading and unsure and seconds < 2 * SETTLED_SECONDS:
             return False  # if it is frozen, it is no leap when it catches up

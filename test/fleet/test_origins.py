@@ -7,7 +7,10 @@ from types import SimpleNamespace as Fields
 
 import pytest
 
-from fleet_rig import ADVANCE, LOITER, RETREAT, Rig, Scripted, pose
+from fleet_rig import ADVANCE, LOITER, RETREAT, Rig, Scripted, pose, watch
+from ifdd_ros import settings
+from ifdd_ros.vehicle.locator import Locator
+from ifdd_ros.vehicle.readings import Position
 
 PAD, ZERO = (50, -7, 0), (0, 0, 0)
 
@@ -128,3 +131,13 @@ def test_a_reading_that_froze_during_a_silence_launches_nothing():
 def test_a_reboot_may_be_shorter_than_the_stale_time():
     rig = flown(placed(stale_seconds=30), (800, 0, 40))
     assert "rebooted" in reboot(rig, 12).out()
+
+
+def test_a_reading_that_is_repeated_at_the_start_is_no_silence():
+    locator = Locator(settings.from_dict(watch(1, {"origin": [0, 0, 0]})), 0, {"pad": (0, 0, 0)})
+    for second in range(12):
+        locator.take(Position(0, 0, 0), second)
+        locator.update(second, second > 6 or None)
+        if second == 1:
+            locator.anchor((0, 0, 0))
+    assert locator.problem is None

@@ -165,7 +165,7 @@ class Gauge:
                 self._rise(charge, charge - last, volts_before, now - then)
             elif charge - last >= self._source.rebound and self._suspect is None:
                 self._suspect = volts_before  # it may have landed and rebooted unseen
-        self._watch(charge != last or reading.charge is None, now, on_ground)
+        self._watch(charge != last or reading.charge is None or then == -math.inf, now, on_ground)
         full = self.charge + ROUNDING >= self._source.full
         self.drain.follow_sortie(self.charge, now, on_ground)
         self.drain.measure(self.charge, now, on_ground and not full)

@@ -24,7 +24,10 @@ from fleet_rig import (
 from ifdd_ros.server.diagnostics import fleet_reports
 from ifdd_ros.settings.geodesy import Datum
 from ifdd_ros.settings.site import Levels
+from ifdd_ros.settings.sources import BatterySource
 from ifdd_ros.vehicle.freeze import FreezeWatch, Sensor
+from ifdd_ros.vehicle.gauge import Gauge
+from ifdd_ros.vehicle.readings import Battery
 
 
 def flying(**first):
@@ -422,3 +425,10 @@ def test_a_still_hover_is_not_frozen_by_a_percent_that_goes_as_a_leg_begins():
         assert watch.is_live(at, now, False, 0.62, 0.0)
     assert watch.is_live((0, 0, 30), 9.4, True, 0.61, 0.0)
     assert not watch.is_live((0, 0, 30), 11.4, True, 0.61, 0.0)
+
+
+def test_a_remembered_charge_that_is_read_again_in_flight_is_not_stuck():
+    gauge = Gauge(BatterySource(), drain=0.001, span=100)
+    gauge.recall(0.6, 15.0, 16.8)
+    gauge.update(Battery(0.6, 15.0), 5000, on_ground=False)
+    assert gauge.problem is None

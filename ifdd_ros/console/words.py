@@ -48,7 +48,9 @@ def span(seconds: float) -> str:
     )
 
 
-def clock(moment: float) -> str:
+def clock(moment: float | None) -> str:
+    if moment is None:  # a simulated clock had not been heard yet
+        return "at the start"
     if moment < _DATES_BEGIN:
         return f"T+{span(moment)}"
     return time.strftime("%H:%M:%S", time.localtime(moment))

@@ -171,3 +171,7 @@ def test_https_a_taken_port_and_no_server(tmp_path):
         assert rig.start("order", "home", "--seconds", 1).wait() == 2
         assert f"port {port}" in (tmp_path / "console1.log").read_text()
         assert "no policy server answers" in (tmp_path / "order2.log").read_text()
+
+
+def test_an_order_that_came_before_the_clock_has_a_time_to_show():
+    assert words.clock(None) == "at the start"
